@@ -1,0 +1,1 @@
+"""Corpus recipes, simulated conversations and feature datasets."""

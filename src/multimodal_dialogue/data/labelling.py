@@ -1,0 +1,149 @@
+"""The rule that derives events from timed words and dialogue acts. `docs/labels.md` states it in prose."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from ..timeline import COMPETITIVE, COOPERATIVE, INTERRUPTION, UNSCORED, VERBAL_LISTENING, Event, Span, Word
+
+SPURT_GAP = 0.5
+FLOOR_MEMORY = 1.5
+ANSWER_LEAD = 0.3
+MIN_HELD = 1.0
+MIN_LEFT = 0.3
+OPENING = 2.0
+
+FILLERS = frozenset("uh um er erm eh ah".split())
+LISTENING_WORDS = frozenset(
+    "mm mmm hmm hm mmhmm mhm uhhuh huh uhuh yeah yep yup yes okay ok kay right alright sure oh ah "
+    "true exactly good great cool nice wow really i see that's all".split()
+)
+PHRASE_OPENERS = ("i", "that's")  # listening words only in company: "I see", "that's right"
+
+
+@dataclass(frozen=True)
+class Act:
+    """What the rule needs to know of a dialogue act, whichever corpus it comes from."""
+
+    listens: bool = False
+    contests: bool = False
+    supports: bool = False
+    asks: bool = False
+    broken_off: bool = False
+
+
+@dataclass(frozen=True)
+class ActWord(Word):
+    """A word with the act that it belongs to, where one was annotated."""
+
+    act: Act | None = None
+
+    @property
+    def spelling(self) -> str:
+        return re.sub("[^a-z']", "", self.text.lower()).strip("'")
+
+
+@dataclass(frozen=True)
+class Spurt(Span):
+    """One person's words with no gap of `SPURT_GAP` or more."""
+
+    speaker: str
+    words: tuple[ActWord, ...]
+
+    @property
+    def is_acknowledgement(self) -> bool:
+        only_opens = all(not word.act and word.spelling in PHRASE_OPENERS for word in self.words)
+        if len(self.words) > 4 or only_opens:
+            return False
+        return all(word.act.listens if word.act else word.spelling in LISTENING_WORDS for word in self.words)
+
+
+@dataclass
+class Meeting:
+    """What every corpus recipe gives.
+
+    Attributes:
+        events: The rule's output.
+        likely_interruptions: The `unscored` events that are no prompt answer to a question. People label most of
+            those as interruptions, so training takes them as soft positives.
+        vocal_sounds: Laughs, coughs and the like, named by `text`.
+    """
+
+    name: str
+    spurts: list[Spurt]
+    events: list[Event] = field(default_factory=list)
+    likely_interruptions: set[Event] = field(default_factory=set)
+    vocal_sounds: list[Word] = field(default_factory=list)
+
+    @property
+    def duration(self) -> float:
+        return max((spurt.end for spurt in self.spurts), default=0.0)
+
+
+def find_spurts(words: Iterable[ActWord]) -> list[Spurt]:
+    """Group words into spurts, in order of onset."""
+    spurts = []
+    for speaker, own in groupby(sorted(words, key=lambda w: (w.speaker, w.start)), key=lambda w: w.speaker):
+        runs: list[list[ActWord]] = []
+        ends: list[float] = []
+        for word in own:
+            if not runs or word.start - ends[-1] >= SPURT_GAP:
+                runs.append([])
+                ends.append(word.end)
+            runs[-1].append(word)
+            ends[-1] = max(ends[-1], word.end)
+        spurts += [Spurt(run[0].start, end, speaker, tuple(run)) for run, end in zip(runs, ends, strict=True)]
+    return sorted(spurts, key=lambda spurt: spurt.start)
+
+
+def label_meeting(name: str, spurts: list[Spurt], vocal_sounds: Iterable[Word] = ()) -> Meeting:
+    """Apply the rule to one meeting's spurts."""
+    meeting = Meeting(name, spurts, vocal_sounds=list(vocal_sounds))
+    recent: list[Spurt] = []
+    for spurt in meeting.spurts:
+        recent = [other for other in recent if spurt.start - other.end < FLOOR_MEMORY]
+        holder = _floor_holder(spurt, recent)
+        if holder and (label := _label(spurt, holder)):
+            event = Event(spurt.start, spurt.end, label, spurt.speaker, holder.speaker)
+            meeting.events.append(event)
+            if label == UNSCORED and not _answers(spurt, holder):
+                meeting.likely_interruptions.add(event)
+        if not spurt.is_acknowledgement:
+            recent.append(spurt)
+    return meeting
+
+
+def _floor_holder(spurt: Spurt, recent: list[Spurt]) -> Spurt | None:
+    others = [other for other in recent if other.speaker != spurt.speaker and other.start < spurt.start]
+    running = (other for other in others if other.end > spurt.start)
+    return next(running, None) or max(others, key=lambda other: other.end, default=None)
+
+
+def _answers(spurt: Spurt, holder: Spurt) -> bool:
+    act = holder.words[-1].act
+    return bool(act and act.asks and holder.end < spurt.start + ANSWER_LEAD)
+
+
+def _label(spurt: Spurt, holder: Spurt) -> str | None:
+    overlaps = holder.end > spurt.start
+    if spurt.is_acknowledgement:
+        return None if _answers(spurt, holder) else VERBAL_LISTENING
+    if not overlaps:
+        return None
+    substantial = sum(word.spelling not in FILLERS for word in spurt.words) >= 3
+    if substantial and spurt.start - holder.start >= MIN_HELD and holder.end - spurt.start >= MIN_LEFT:
+        return _interruption_type(spurt, holder)
+    return UNSCORED
+
+
+def _interruption_type(spurt: Spurt, holder: Spurt) -> str:
+    acts = [word.act or Act() for word in spurt.words if word.start < spurt.start + OPENING]
+    if any(act.contests for act in acts):
+        return COMPETITIVE
+    if 2 * sum(act.supports for act in acts) >= len(acts):
+        return COOPERATIVE
+    last = holder.words[-1].act
+    if last and last.broken_off and spurt.end > holder.end:
+        return COMPETITIVE
+    return INTERRUPTION

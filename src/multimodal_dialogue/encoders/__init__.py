@@ -1,0 +1,1 @@
+"""Pretrained models that turn one kind of signal into features."""

@@ -1,0 +1,132 @@
+"""Who speaks when within a chunk: pyannote's segmentation model (Plaquet and Bredin 2023) as a torch module."""
+
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+import torch
+from huggingface_hub import hf_hub_download
+from huggingface_hub.dataclasses import strict
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedConfig, PreTrainedModel
+from transformers.utils import ModelOutput
+
+from ..media.audio import SAMPLE_RATE
+
+FRAME_RATE = 50
+SAMPLES_PER_FRAME = SAMPLE_RATE // FRAME_RATE
+CHUNK_SECONDS = 10
+SLOTS = 3
+ORDERS = [list(order) for order in permutations(range(SLOTS))]
+
+# The network's own frames are 270 samples apart, and each sees 991.
+NATIVE_STEP, NATIVE_FIELD = 270, 991
+SLOTS_OF_CLASS = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]]
+
+
+@strict
+class SegmentationConfig(PreTrainedConfig):
+    """Sizes of the segmentation network. The defaults are those of `pyannote/segmentation-3.0`."""
+
+    model_type = "dialogue-segmentation"
+
+    hidden_size: int = 128
+    num_hidden_layers: int = 4
+
+
+@dataclass
+class SegmentationOutput(ModelOutput):
+    """
+    Attributes:
+        activity: The chance that each slot's speaker is talking, shape `(batch, frames, SLOTS)` at `FRAME_RATE`.
+        logits: Scores of the seven sets of speakers at the network's own rate, shape `(batch, native frames, 7)`.
+    """
+
+    loss: Tensor | None = None
+    activity: Tensor | None = None
+    logits: Tensor | None = None
+
+
+class SegmentationModel(PreTrainedModel):
+    """A filter bank, two convolutions, bidirectional LSTMs and a classifier over sets of up to two of three speakers."""
+
+    config_class = SegmentationConfig
+    main_input_name = "input_values"
+    accepts_loss_kwargs = False
+
+    def __init__(self, config: SegmentationConfig) -> None:
+        super().__init__(config)
+        width = config.hidden_size
+        self.wave_norm = nn.GroupNorm(1, 1)
+        self.filters = nn.Conv1d(1, 80, 251, stride=10, bias=False)
+        self.convolutions = nn.ModuleList([nn.Conv1d(80, 60, 5), nn.Conv1d(60, 60, 5)])
+        self.norms = nn.ModuleList(nn.GroupNorm(size, size) for size in (80, 60, 60))
+        self.lstm = nn.LSTM(60, width, config.num_hidden_layers, batch_first=True, bidirectional=True)
+        self.linears = nn.ModuleList([nn.Linear(2 * width, width), nn.Linear(width, width)])
+        self.classifier = nn.Linear(width, len(SLOTS_OF_CLASS))
+        self.post_init()
+
+    def forward(
+        self, input_values: Tensor, labels: Tensor | None = None, label_weights: Tensor | None = None
+    ) -> SegmentationOutput:
+        """
+        Args:
+            input_values: Sound at `SAMPLE_RATE`, shape `(batch, samples)`.
+            labels: Who talks, shaped like `activity`, with the speakers in any order.
+            label_weights: The weight of each label, of the same shape.
+        """
+        hidden = self.filters(self.wave_norm(input_values[:, None])).abs()
+        for index, norm in enumerate(self.norms):
+            hidden = self.convolutions[index - 1](hidden) if index else hidden
+            hidden = functional.leaky_relu(norm(functional.max_pool1d(hidden, 3)))
+        hidden = self.lstm(hidden.transpose(1, 2))[0]
+        for linear in self.linears:
+            hidden = functional.leaky_relu(linear(hidden))
+        logits = self.classifier(hidden).float()
+        with torch.autocast(logits.device.type, enabled=False):
+            native = logits.softmax(-1) @ logits.new_tensor(SLOTS_OF_CLASS)
+            activity = _at_frame_rate(native, input_values.shape[1] // SAMPLES_PER_FRAME)
+            loss = None if labels is None else _best_order_loss(activity, labels, label_weights)
+        return SegmentationOutput(loss=loss, activity=activity, logits=logits)
+
+    @classmethod
+    def from_onnx(cls, repo_id: str, revision: str) -> "SegmentationModel":
+        """Fill the network from the Hub's ONNX export of the model."""
+        import onnx  # slow to import, and needed only here
+
+        graph = onnx.load(hf_hub_download(repo_id, "onnx/model.onnx", revision=revision)).graph
+        stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+        state = {"filters.weight": stored["/sincnet/conv1d.0/Concat_2_output_0"]}
+        modules = {"wave_norm": "wav_norm1d", "convolutions.0": "conv1d.1", "convolutions.1": "conv1d.2"}
+        for ours, theirs in (modules | {f"norms.{index}": f"norm1d.{index}" for index in range(3)}).items():
+            state |= {f"{ours}.{part}": stored[f"sincnet.{theirs}.{part}"] for part in ("weight", "bias")}
+        products = [node for node in graph.node if node.op_type == "MatMul"]
+        for ours, node in zip(("linears.0", "linears.1", "classifier"), products, strict=True):
+            state[f"{ours}.weight"] = stored[node.input[1]].T
+            state[f"{ours}.bias"] = stored[f"{ours.replace('linears', 'linear')}.bias"]
+        for layer, node in enumerate(node for node in graph.node if node.op_type == "LSTM"):
+            inputs, recurrent, biases = (stored[name] for name in node.input[1:4])
+            parts = inputs, recurrent, *np.split(biases, 2, axis=1)
+            for name, both in zip(("weight_ih", "weight_hh", "bias_ih", "bias_hh"), parts, strict=True):
+                for suffix, values in zip(("", "_reverse"), both, strict=True):
+                    entry, output, forget, cell = np.split(values, 4)  # ONNX orders the gates differently
+                    state[f"lstm.{name}_l{layer}{suffix}"] = np.concatenate([entry, forget, cell, output])
+        model = cls(SegmentationConfig())
+        model.load_state_dict({name: torch.tensor(values) for name, values in state.items()})
+        return model.eval()
+
+
+def _at_frame_rate(native: Tensor, frames: int) -> Tensor:
+    centres = (torch.arange(frames, device=native.device) + 0.5) * SAMPLES_PER_FRAME
+    position = ((centres - NATIVE_FIELD / 2) / NATIVE_STEP).clamp(0, native.shape[1] - 1)
+    return torch.lerp(native[:, position.floor().long()], native[:, position.ceil().long()], position.frac()[:, None])
+
+
+def _best_order_loss(activity: Tensor, labels: Tensor, weights: Tensor | None) -> Tensor:
+    """Cross-entropy under whichever order of the slots fits each chunk best."""
+    ordered = activity.clamp(1e-5, 1 - 1e-5)[:, :, ORDERS]
+    losses = -(labels[:, :, None] * ordered.log() + (1 - labels[:, :, None]) * (-ordered).log1p())
+    if weights is not None:
+        losses = losses * weights[:, :, None]
+    return losses.mean((1, 3)).min(1).values.mean()

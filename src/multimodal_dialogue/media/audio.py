@@ -1,0 +1,177 @@
+"""Audio as a stream of mono blocks at one rate, on the clock that a media player shows."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import av
+import numpy as np
+import soxr
+from av.container import InputContainer
+
+from ..errors import InputError
+
+logger = logging.getLogger(__name__)
+
+SAMPLE_RATE = 16_000
+MAX_HOURS = 24
+MAX_CHANNELS = 64
+PIECE = 10 * SAMPLE_RATE
+CLOCK_TOLERANCE = 0.06  # time stamps jitter; only a larger step is a gap
+CLOCK_RESET = 1.0  # a larger step backwards is a new clock, as in joined files
+
+
+class AudioReader:
+    """One recording's sound. Iterating yields float32 mono pieces at `SAMPLE_RATE` that follow on from time zero.
+
+    Args:
+        source: A path, an open binary file, or `{"raw": samples, "sampling_rate": rate}` with samples of shape
+            `(frames,)`, `(frames, channels)` or `(channels, frames)`.
+
+    Attributes:
+        expected_duration: What the header claims, if anything. Known once reading has begun.
+        duration: Seconds read so far.
+    """
+
+    def __init__(self, source: str | os.PathLike | BinaryIO | Mapping[str, Any]) -> None:
+        self.source = source
+        self.name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The audio"
+        self.expected_duration: float | None = None
+        self.duration = 0.0
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        count = 0
+        for channels in self._resample(self.source) if isinstance(self.source, Mapping) else self._decode():
+            if not np.isfinite(channels).all():
+                raise InputError(f"{self.name} has NaN or infinite samples after {self.duration:.0f} s.")
+            count += channels.shape[1]
+            self.duration = count / SAMPLE_RATE
+            if channels.size:
+                yield mix_down(channels)
+
+    def _check_length(self, seconds: float) -> None:
+        if seconds > MAX_HOURS * 3600:
+            raise InputError(f"{self.name} runs for more than the limit of {MAX_HOURS} hours; split it.")
+
+    def _resample(self, source: Mapping[str, Any]) -> Iterator[np.ndarray]:
+        samples, rate = np.asarray(source["raw"]), source.get("sampling_rate")
+        if not isinstance(rate, int | float | np.number) or not 1000 <= rate < np.inf:
+            raise InputError(f'An array needs its "sampling_rate" in hertz, such as 16000, but got {rate!r}.')
+        if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu" or min(*samples.shape, 1e9) > (
+            MAX_CHANNELS if samples.ndim == 2 else np.inf
+        ):
+            raise InputError(f"An array must hold numbers, by frame and channel, not {samples.dtype} {samples.shape}.")
+        if not samples.size:
+            return
+        if samples.ndim == 1 or samples.shape[0] < samples.shape[1]:
+            samples = np.atleast_2d(samples).T
+        self.expected_duration = len(samples) / float(rate)
+        self._check_length(self.expected_duration)
+        centre, scale = 0.0, 1.0
+        if samples.dtype.kind != "f":
+            scale = 2.0 ** (8 * min(samples.itemsize, 2) - 1)  # lists and wide integers mostly hold 16-bit values
+            centre = scale if samples.dtype.kind == "u" else 0.0
+        resampler = soxr.ResampleStream(float(rate), SAMPLE_RATE, samples.shape[1])
+        for start in range(0, len(samples), PIECE):
+            piece = (samples[start : start + PIECE].astype(np.float32, order="C") - centre) / scale
+            yield resampler.resample_chunk(piece, last=start + PIECE >= len(samples)).T
+
+    @contextmanager
+    def _open(self) -> Iterator[InputContainer]:
+        source: Any = self.source
+        try:
+            if isinstance(source, str | os.PathLike):
+                if os.path.isfile(source) and not os.path.getsize(source):  # noqa: PTH113, PTH202
+                    raise InputError(f"{self.name} is empty.")
+                source = open(source, "rb")  # noqa: PTH123, SIM115
+            # With no protocol allowed, a playlist cannot make FFmpeg open a URL or another file.
+            with source, av.open(source, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as media:
+                yield media
+        except av.FFmpegError as error:
+            raise InputError(f"{self.name} is not audio or video that can be read ({error.strerror}).") from error
+        except FileNotFoundError as error:
+            raise InputError(f"{self.name} does not exist.") from error
+        except OSError as error:
+            raise InputError(f"{self.name} cannot be read ({error.strerror}).") from error
+
+    def _decode(self) -> Iterator[np.ndarray]:
+        with self._open() as media:
+            stream = media.streams.best("audio")
+            if not isinstance(stream, av.AudioStream):
+                raise InputError(f"{self.name} has no audio track.")
+            if media.duration:
+                self.expected_duration = media.duration / av.time_base
+                self._check_length(self.expected_duration)
+            origin, position = (media.start_time or 0) / av.time_base, 0.0
+            resampler, form = None, None
+            for frame in self._frames(media, stream):
+                gap = 0.0 if frame.time is None else frame.time - origin - position
+                if gap < -CLOCK_RESET:
+                    origin += gap
+                elif gap < -CLOCK_TOLERANCE:
+                    continue
+                frame_form = (frame.sample_rate, frame.layout.name, frame.format.name)
+                if resampler is None or frame_form != form or gap > CLOCK_TOLERANCE:
+                    yield from _converted(resampler, None)
+                    resampler, form = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=PIECE), frame_form
+                position += frame.samples / frame.sample_rate + (gap if gap > CLOCK_TOLERANCE else 0)
+                self._check_length(position)
+                if gap > CLOCK_TOLERANCE:
+                    missing = round(gap * SAMPLE_RATE)
+                    yield from (np.zeros((1, min(PIECE, left)), np.float32) for left in range(missing, 0, -PIECE))
+                frame.pts = None
+                yield from _converted(resampler, frame)
+            if resampler is None:
+                raise InputError(f"{self.name} holds no sound that can be decoded.")
+            yield from _converted(resampler, None)
+
+    def _frames(self, media: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+        decoded, damaged = 0, 0
+        try:
+            for packet in media.demux(stream):
+                try:
+                    yield from packet.decode()
+                    decoded += packet.size > 0
+                except av.FFmpegError:
+                    damaged += 1
+        except av.FFmpegError:
+            logger.warning("%s is damaged or cut short; the rest of it could not be read.", self.name)
+        if decoded and damaged:
+            logger.warning("%s is damaged: %d of its %d packets were lost.", self.name, damaged, decoded + damaged)
+
+
+def _converted(resampler: av.AudioResampler | None, frame: av.AudioFrame | None) -> Iterator[np.ndarray]:
+    for output in resampler.resample(frame) if resampler else ():
+        yield output.to_ndarray().reshape(-1, output.layout.nb_channels).T
+
+
+def mix_down(channels: np.ndarray) -> np.ndarray:
+    """Average `(channels, frames)` into one, turning over any channel that would cancel the strongest."""
+    if len(channels) == 1:
+        return channels[0]
+    products = np.einsum("it,jt->ij", channels, channels).astype(np.float64)
+    power = products.diagonal()
+    opposed = products[power.argmax()] < -0.5 * np.sqrt(power * power.max())
+    return np.einsum("i,it->t", np.where(opposed, -1, 1).astype(np.float32) / len(channels), channels)
+
+
+def in_blocks(pieces: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:
+    """Regroup arrays into blocks of `size` rows. The last may be shorter."""
+    held: list[np.ndarray] = []
+    count = 0
+    for piece in pieces:
+        held.append(piece)
+        count += len(piece)
+        if count >= size:
+            joined, count = np.concatenate(held), count % size
+            yield from np.split(joined[: len(joined) - count], len(joined) // size)
+            held = [joined[len(joined) - count :]]
+    if count:
+        yield np.concatenate(held)
+
+
+def read_audio(source: str | os.PathLike | BinaryIO | Mapping[str, Any]) -> np.ndarray:
+    """A whole recording at once, for clips that are known to be short."""
+    return np.concatenate([np.zeros(0, np.float32), *AudioReader(source)])
