@@ -14,7 +14,7 @@ LABELS = (COMPETITIVE, COOPERATIVE, VERBAL_LISTENING, NONVERBAL_LISTENING)
 INTERRUPTION = "interruption"
 UNSCORED = "unscored"
 
-FAMILIES = (INTERRUPTION, VERBAL_LISTENING, NONVERBAL_LISTENING)
+SPURT_GAP = 0.5  # a pause this long ends a spurt of talk
 
 
 def family_of(label: str) -> str:
@@ -47,11 +47,17 @@ class Word(Span):
 
 @dataclass(frozen=True)
 class Event(Span):
-    """An annotated event."""
+    """An annotated event.
+
+    Attributes:
+        likely_interruption: Set on an `unscored` overlap that is no prompt answer to a question. People label most of
+            those as interruptions, so training takes them as soft positives.
+    """
 
     label: str
     speaker: str | None = None
     addressee: str | None = None
+    likely_interruption: bool = False
 
 
 class DialogueEvents(list[dict[str, Any]]):
@@ -74,14 +80,3 @@ class DialogueEvents(list[dict[str, Any]]):
         self.analysed = list(analysed)
         self.duration = duration
         self.people = people or {}
-
-
-def merge_spans(spans: Iterable[Span], gap: float = 0.0) -> list[Span]:
-    """Join spans that touch, overlap or lie less than `gap` apart, in order of time."""
-    merged: list[Span] = []
-    for span in sorted(spans, key=lambda span: span.start):
-        if merged and (span.start <= merged[-1].end or span.start - merged[-1].end < gap):
-            merged[-1] = Span(merged[-1].start, max(merged[-1].end, span.end))
-        else:
-            merged.append(Span(span.start, span.end))
-    return merged

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+from ..errors import InputError
 from ..timeline import Word
 from .labelling import Act, ActWord, Meeting, find_spurts, label_meeting
 
@@ -20,7 +21,7 @@ def read_ami_meeting(folder: str | Path, name: str) -> Meeting:
     folder = Path(folder)
     word_files = sorted(folder.glob(f"words/{name}.*.words.xml"))
     if not word_files:
-        raise FileNotFoundError(f"{folder} has no words/{name}.*.words.xml; pass AMI's unpacked manual annotations")
+        raise InputError(f"{folder} has no words of the meeting {name}.")
     act_names = _ontology(folder / "ontologies/da-types.xml")
     pair_types = _pair_types(folder, name)
     words, vocal_sounds = [], []

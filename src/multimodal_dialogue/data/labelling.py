@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from ..timeline import COMPETITIVE, COOPERATIVE, INTERRUPTION, UNSCORED, VERBAL_LISTENING, Event, Span, Word
+from ..timeline import COMPETITIVE, COOPERATIVE, INTERRUPTION, SPURT_GAP, UNSCORED, VERBAL_LISTENING, Event, Span, Word
 
-SPURT_GAP = 0.5
 FLOOR_MEMORY = 1.5
 ANSWER_LEAD = 0.3
 MIN_HELD = 1.0
@@ -65,15 +64,12 @@ class Meeting:
 
     Attributes:
         events: The rule's output.
-        likely_interruptions: The `unscored` events that are no prompt answer to a question. People label most of
-            those as interruptions, so training takes them as soft positives.
         vocal_sounds: Laughs, coughs and the like, named by `text`.
     """
 
     name: str
     spurts: list[Spurt]
     events: list[Event] = field(default_factory=list)
-    likely_interruptions: set[Event] = field(default_factory=set)
     vocal_sounds: list[Word] = field(default_factory=list)
 
     @property
@@ -105,10 +101,8 @@ def label_meeting(name: str, spurts: list[Spurt], vocal_sounds: Iterable[Word] =
         recent = [other for other in recent if spurt.start - other.end < FLOOR_MEMORY]
         holder = _floor_holder(spurt, recent)
         if holder and (label := _label(spurt, holder)):
-            event = Event(spurt.start, spurt.end, label, spurt.speaker, holder.speaker)
-            meeting.events.append(event)
-            if label == UNSCORED and not _answers(spurt, holder):
-                meeting.likely_interruptions.add(event)
+            likely = label == UNSCORED and not _answers(spurt, holder)
+            meeting.events.append(Event(spurt.start, spurt.end, label, spurt.speaker, holder.speaker, likely))
         if not spurt.is_acknowledgement:
             recent.append(spurt)
     return meeting

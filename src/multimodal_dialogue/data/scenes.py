@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -29,12 +29,12 @@ class Scene:
 
     @property
     def events(self) -> list[Event]:
-        """The events that begin in the scene, on the scene's clock."""
+        """The events heard in the scene, on the scene's clock. One that began earlier has a negative start."""
         start = self.span.start
         return [
-            Event(event.start - start, event.end - start, event.label, event.speaker, event.addressee)
+            replace(event, start=event.start - start, end=event.end - start)
             for event in self.meeting.events
-            if start <= event.start < self.span.end
+            if event.overlaps(self.span)
         ]
 
     def frames(self, span: Span) -> slice:

@@ -59,8 +59,10 @@ class AudioReader:
         samples, rate = np.asarray(source["raw"]), source.get("sampling_rate")
         if not isinstance(rate, int | float | np.number) or not 1000 <= rate < np.inf:
             raise InputError(f'An array needs its "sampling_rate" in hertz, such as 16000, but got {rate!r}.')
-        if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu" or min(*samples.shape, 1e9) > (
-            MAX_CHANNELS if samples.ndim == 2 else np.inf
+        if (
+            samples.ndim not in (1, 2)
+            or samples.dtype.kind not in "fiu"
+            or min(*samples.shape, 1e9) > (MAX_CHANNELS if samples.ndim == 2 else np.inf)
         ):
             raise InputError(f"An array must hold numbers, by frame and channel, not {samples.dtype} {samples.shape}.")
         if not samples.size:
@@ -87,7 +89,10 @@ class AudioReader:
                     raise InputError(f"{self.name} is empty.")
                 source = open(source, "rb")  # noqa: PTH123, SIM115
             # With no protocol allowed, a playlist cannot make FFmpeg open a URL or another file.
-            with source, av.open(source, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as media:
+            with (
+                source,
+                av.open(source, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as media,
+            ):
                 yield media
         except av.FFmpegError as error:
             raise InputError(f"{self.name} is not audio or video that can be read ({error.strerror}).") from error

@@ -11,7 +11,6 @@ DELAYS = slice(int(0.06 * SAMPLE_RATE), int(1.05 * SAMPLE_RATE))
 BLOCK = 30 * SAMPLE_RATE
 CONTEXT = 32 * SAMPLE_RATE
 FRAME = 320
-CLICK = 5
 SIGNIFICANCE = 7  # in standard deviations of the cepstrum; 16,000 lags of noise stay below it
 
 
@@ -32,9 +31,8 @@ def cancel_echo(samples: np.ndarray) -> np.ndarray:
     if len(samples) < 2 * DELAYS.stop or not np.ptp(samples):
         return samples
     size = fft.next_fast_len(len(samples) + DELAYS.stop, real=True)
-    bright = np.diff(samples)
-    limit = CLICK * np.sqrt(np.square(bright).mean())  # two loud clicks would otherwise pass for sound and echo
-    magnitude = np.abs(fft.rfft(np.clip(bright, -limit, limit), size))
+    spectrum = fft.rfft(samples, size)
+    magnitude = np.abs(spectrum)
     cepstrum = fft.irfft(np.log(magnitude + 1e-3 * magnitude.mean()), size)[DELAYS]
     noise = 1.48 * np.median(np.abs(cepstrum))
     peaks = np.abs(cepstrum) > max(SIGNIFICANCE * noise, 0.005)
@@ -42,7 +40,7 @@ def cancel_echo(samples: np.ndarray) -> np.ndarray:
         return samples
     path = np.zeros(size, np.float32)
     path[DELAYS] = 2 * cepstrum * ndimage.maximum_filter1d(peaks, 49)
-    echo = fft.irfft(fft.rfft(samples, size) * (1 - np.exp(-fft.rfft(path))), size)[: len(samples)]
+    echo = fft.irfft(spectrum * (1 - np.exp(-fft.rfft(path))), size)[: len(samples)]
     return samples - _local_gain(samples, echo) * echo
 
 

@@ -1,7 +1,7 @@
 """Pairing found events with reference events by their onsets."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,11 @@ class Matching:
     hits: list[tuple[EventRecord, EventRecord]]  # (found, reference)
     false_alarms: list[EventRecord]
     misses: list[EventRecord]
+
+
+def families_in(recordings: Iterable[Iterable[Sequence[EventRecord]]]) -> list[str]:
+    """The families of all found and reference events."""
+    return sorted({family_of(event["label"]) for sides in recordings for side in sides for event in side} - {UNSCORED})
 
 
 def pair_onsets(found: Sequence[float], reference: Sequence[float], tolerance: float = TOLERANCE) -> dict[int, int]:

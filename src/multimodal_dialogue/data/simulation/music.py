@@ -43,7 +43,9 @@ def _drum(rng: np.random.Generator) -> np.ndarray:
     time = np.arange(samples_in(0.3)) / SAMPLE_RATE
     skin = np.sin(2 * np.pi * rng.uniform(45, 220) * (time + 0.03 * (1 - np.exp(-40 * time))))
     rattle = np.diff(rng.standard_normal(len(time) + 2), rng.integers(3))[: len(time)]
-    return normalized((skin * rng.choice([0, 1, 4]) + rattle * rng.uniform(0.02, 1)) * np.exp(-rng.uniform(10, 70) * time))
+    return normalized(
+        (skin * rng.choice([0, 1, 4]) + rattle * rng.uniform(0.02, 1)) * np.exp(-rng.uniform(10, 70) * time)
+    )
 
 
 def compose(duration: float, rng: np.random.Generator) -> np.ndarray:

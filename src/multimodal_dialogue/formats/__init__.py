@@ -1,0 +1,1 @@
+"""Events and annotations, in and out: a file per format."""

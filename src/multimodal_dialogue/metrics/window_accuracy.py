@@ -1,0 +1,47 @@
+"""The paper's measure: accuracy on 5 s windows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..timeline import UNSCORED, Span, family_of
+from ..windows import label_windows, window_ends
+from .matching import EventRecord, families_in
+from .recordings import RecordingMetric, ratio, with_intervals
+
+
+class WindowAccuracy(RecordingMetric):
+    """Accuracy per family on balanced windows: the mean of that on windows with an event and on windows without.
+
+    Events are rare, so a high figure can hide mostly false alarms. Read it beside [`DialogueEventMetric`].
+    """
+
+    def _compute(
+        self,
+        predictions: Sequence[Sequence[EventRecord]],
+        references: Sequence[Sequence[EventRecord]],
+        durations: Sequence[float | None],
+        families: Sequence[str] | None = None,
+    ) -> dict[str, Any]:
+        recordings = list(zip(predictions, references, strict=True))
+        result = {}
+        for family in families_in(recordings) if families is None else families:
+            counts = [_counts(*pair, duration, family) for pair, duration in zip(recordings, durations, strict=True)]
+            result[family] = with_intervals(
+                np.array(counts), lambda a, b, c, d: {"window_accuracy": (ratio(a, b) + ratio(c, d)) / 2}
+            )
+        return result
+
+
+def _counts(
+    found: Sequence[EventRecord], reference: Sequence[EventRecord], duration: float | None, family: str
+) -> list[int]:
+    ends = window_ends(duration or max((event["end"] for event in [*found, *reference]), default=0))
+
+    def windows(events: Sequence[EventRecord], wanted: str) -> np.ndarray:
+        return label_windows((Span(e["start"], e["end"]) for e in events if family_of(e["label"]) == wanted), ends)
+
+    said, positive = windows(found, family), windows(reference, family)
+    negative = ~positive & ~windows(reference, UNSCORED)
+    return [(said & positive).sum(), positive.sum(), (~said & negative).sum(), negative.sum()]

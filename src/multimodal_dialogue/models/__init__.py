@@ -1,0 +1,1 @@
+"""Models, each with its configuration and processor."""

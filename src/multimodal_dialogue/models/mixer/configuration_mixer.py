@@ -1,0 +1,69 @@
+"""Configuration of the Mixer for dialogue events."""
+
+from typing import Any
+
+from huggingface_hub.dataclasses import strict
+from transformers import PreTrainedConfig
+
+from ...timeline import COMPETITIVE, COOPERATIVE, VERBAL_LISTENING, family_of
+from ...versions import CHECKPOINT_VERSION, check_version
+
+STREAMS = ("activity", "audio", "text", "video")
+DEFAULT_STREAMS = {
+    "activity": {"tokens": 50, "size": 20, "kernel": 9},
+    "audio": {"tokens": 25, "size": 384},
+}
+
+
+@strict
+class MixerConfig(PreTrainedConfig):
+    """Configuration of [`MixerForDialogueEvents`].
+
+    Args:
+        streams: For each of `activity`, `audio`, `text` and `video` that the model reads: its `tokens` per window,
+            their `size`, and optionally the odd number of neighbouring tokens, `kernel`, that its projection sees.
+            A stream that is already `hidden_size` wide, with no kernel, is not projected.
+        hidden_size: Width of every token inside the Mixer (the paper's D).
+        token_mlp_size: Hidden width of the token-mixing MLP (D_S).
+        channel_mlp_size: Hidden width of the channel-mixing MLP (D_C).
+        num_frames: Frames per window of the onset head.
+        positive_weight: How much more a frame with an onset counts in the loss than one without.
+        calibration: Per kind of input and family of labels, the fields of
+            [`~multimodal_dialogue.pipelines.decoding.Calibration`].
+    """
+
+    model_type = "dialogue-mixer"
+
+    format_version: int = CHECKPOINT_VERSION
+    streams: dict[str, dict[str, int]] | None = None
+    hidden_size: int = 64
+    num_hidden_layers: int = 4
+    token_mlp_size: int = 128
+    channel_mlp_size: int = 192
+    dropout: float | int = 0.0
+    num_frames: int = 50
+    positive_weight: float | int = 3.0
+    calibration: dict[str, dict[str, dict[str, float | int]]] | None = None
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_version("This checkpoint", self.format_version, CHECKPOINT_VERSION)
+        if self.streams is None:
+            self.streams = {name: dict(stream) for name, stream in DEFAULT_STREAMS.items()}
+        if not self.streams or set(self.streams) - set(STREAMS):
+            raise ValueError(f"`streams` takes one or more of {STREAMS}, not {list(self.streams)}.")
+        if self.id2label is None and "num_labels" not in kwargs:
+            self.id2label = dict(enumerate((COMPETITIVE, COOPERATIVE, VERBAL_LISTENING)))
+        super().__post_init__(**kwargs)
+        self.label2id = {label: index for index, label in enumerate(self.labels)}
+
+    @property
+    def labels(self) -> list[str]:
+        return [label for _, label in sorted((self.id2label or {}).items())]
+
+    @property
+    def families(self) -> dict[str, list[int]]:
+        """The label ids of each family. Labels of one family are the types of one kind of event."""
+        families: dict[str, list[int]] = {}
+        for index, label in enumerate(self.labels):
+            families.setdefault(family_of(label), []).append(index)
+        return families

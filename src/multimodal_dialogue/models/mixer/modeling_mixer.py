@@ -1,0 +1,177 @@
+"""The MLP-Mixer of "Towards Dialogue Modeling Beyond Text" (Wu et al. 2023, section 3.4), with a head for onsets."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
+
+from .configuration_mixer import STREAMS, MixerConfig
+
+UNTIMED_STREAMS = ("text",)  # its tokens follow the words, not the clock
+
+
+@dataclass
+class DialogueEventOutput(ModelOutput):
+    """
+    A family's logit is the log-sum-exp of its labels' logits, and a softmax over those gives the type.
+
+    Attributes:
+        loss: The sum of the three parts that follow the logits.
+        logits: Whether each label occurs in the window, shape `(batch, labels)`.
+        frame_logits: Whether it begins at each frame, shape `(batch, frames, labels)`. `None` from text alone.
+    """
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    frame_logits: Tensor | None = None
+    window_loss: Tensor | None = None
+    onset_loss: Tensor | None = None
+    type_loss: Tensor | None = None
+
+
+class StreamEmbedding(nn.Module):
+    """Brings one stream to the Mixer's width, then applies dropout and layer norm."""
+
+    def __init__(self, config: MixerConfig, size: int, kernel: int) -> None:
+        super().__init__()
+        fits = size == config.hidden_size and kernel == 1
+        self.projection = nn.Identity() if fits else nn.Conv1d(size, config.hidden_size, kernel, padding=kernel // 2)
+        self.dropout = nn.Dropout(config.dropout)
+        self.norm = nn.LayerNorm(config.hidden_size)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.norm(self.dropout(self.projection(features.mT).mT))
+
+
+class MixerLayer(nn.Module):
+    """Token mixing, then channel mixing.
+
+    The token-mixing weights are stored per stream and joined for the streams present. That equals one matrix over all
+    tokens with the absent ones masked, but an absent stream costs nothing, and adding a stream keeps the others' weights.
+    """
+
+    def __init__(self, config: MixerConfig, tokens: dict[str, int]) -> None:
+        super().__init__()
+        width, inner = config.hidden_size, config.token_mlp_size
+        self.token_norm = nn.LayerNorm(width)
+        self.token_in = nn.ModuleDict({name: nn.Linear(count, inner, bias=False) for name, count in tokens.items()})
+        self.token_bias = nn.Parameter(torch.zeros(inner))
+        self.token_out = nn.ModuleDict({name: nn.Linear(inner, count) for name, count in tokens.items()})
+        self.activation = nn.Sequential(nn.GELU(), nn.Dropout(config.dropout))
+        self.channel_norm = nn.LayerNorm(width)
+        self.channel_in = nn.Linear(width, config.channel_mlp_size)
+        self.channel_out = nn.Linear(config.channel_mlp_size, width)
+
+    def forward(self, hidden: Tensor, mask: Tensor, tokens: dict[str, int]) -> Tensor:
+        parts = (self.token_norm(hidden) * mask).mT.split(list(tokens.values()), dim=-1)
+        inner = sum((self.token_in[name](part) for name, part in zip(tokens, parts, strict=True)), self.token_bias)
+        inner = self.activation(inner)
+        hidden = hidden + torch.cat([self.token_out[name](inner) for name in tokens], dim=-1).mT
+        return hidden + self.channel_out(self.activation(self.channel_in(self.channel_norm(hidden))))
+
+
+class MixerForDialogueEvents(PreTrainedModel):
+    """Scores the events of one window from any of its streams."""
+
+    config_class = MixerConfig
+    config: MixerConfig
+    main_input_name = "activity"
+    accepts_loss_kwargs = False
+
+    def __init__(self, config: MixerConfig) -> None:
+        super().__init__(config)
+        streams = config.streams or {}
+        self.tokens = {name: streams[name]["tokens"] for name in STREAMS if name in streams}
+        self.embeddings = nn.ModuleDict(
+            {
+                name: StreamEmbedding(config, streams[name]["size"], streams[name].get("kernel", 1))
+                for name in self.tokens
+            }
+        )
+        self.layers = nn.ModuleList(MixerLayer(config, self.tokens) for _ in range(config.num_hidden_layers))
+        self.norm = nn.LayerNorm(config.hidden_size)
+        self.classifier = nn.Linear(config.hidden_size, config.num_labels)
+        self.frame_classifier = nn.Linear(config.hidden_size, config.num_labels)
+        self.post_init()
+
+    def forward(
+        self,
+        activity: Tensor | None = None,
+        audio: Tensor | None = None,
+        text: Tensor | None = None,
+        video: Tensor | None = None,
+        activity_mask: Tensor | None = None,
+        audio_mask: Tensor | None = None,
+        text_mask: Tensor | None = None,
+        video_mask: Tensor | None = None,
+        labels: Tensor | None = None,
+        label_weights: Tensor | None = None,
+        frame_labels: Tensor | None = None,
+        frame_label_weights: Tensor | None = None,
+    ) -> DialogueEventOutput:
+        """
+        Args:
+            activity, audio, text, video: Shape `(batch, tokens, size)`, as the config lists them. Any may be absent.
+            activity_mask, audio_mask, text_mask, video_mask: Shape `(batch, tokens)`; 0 marks an absent token.
+            labels: Targets from 0 to 1, shaped like `logits`. A family's target is the sum over its labels, so an
+                event of unknown type has an equal share on each.
+            label_weights: The weight of each target; 0 leaves it out. A family takes the least of its labels'.
+            frame_labels, frame_label_weights: The same for `frame_logits`.
+        """
+        given = zip(
+            STREAMS, (activity, audio, text, video), (activity_mask, audio_mask, text_mask, video_mask), strict=True
+        )
+        embedded, masks = {}, {}
+        for name, features, mask in given:
+            if features is None:
+                continue
+            if name not in self.tokens:
+                raise ValueError(f"This model has no {name} stream; it reads {list(self.tokens)}.")
+            features = features.to(self.dtype)
+            masks[name] = torch.ones_like(features[..., :1]) if mask is None else mask[..., None].to(features.dtype)
+            embedded[name] = self.embeddings[name](features * masks[name])
+        if not embedded:
+            raise ValueError(f"Pass at least one of the streams {list(self.tokens)}.")
+
+        tokens = {name: self.tokens[name] for name in embedded}
+        hidden, mask = torch.cat(list(embedded.values()), dim=1), torch.cat(list(masks.values()), dim=1)
+        for layer in self.layers:
+            hidden = layer(hidden, mask, tokens)
+        hidden = self.norm(hidden) * mask
+        logits = self.classifier(hidden.sum(1) / mask.sum(1).clamp(min=1))
+
+        timed = [
+            functional.interpolate(part.mT, self.config.num_frames, mode="nearest-exact").mT
+            for name, part in zip(tokens, hidden.split(list(tokens.values()), dim=1), strict=True)
+            if name not in UNTIMED_STREAMS
+        ]
+        frame_logits = self.frame_classifier(sum(timed[1:], timed[0])) if timed else None
+
+        losses: dict[str, Tensor] = {}
+        if labels is not None:
+            losses["window_loss"], losses["type_loss"] = self._losses(logits, labels, label_weights, 1.0)
+        if frame_labels is not None and frame_logits is not None:
+            weight = self.config.positive_weight
+            losses["onset_loss"], type_loss = self._losses(frame_logits, frame_labels, frame_label_weights, weight)
+            losses["type_loss"] = losses.get("type_loss", 0) + type_loss
+        loss = torch.stack(list(losses.values())).sum() if losses else None
+        return DialogueEventOutput(loss=loss, logits=logits, frame_logits=frame_logits, **losses)
+
+    def _losses(
+        self, logits: Tensor, targets: Tensor, weights: Tensor | None, positive_weight: float
+    ) -> tuple[Tensor, Tensor]:
+        """The loss of detecting each family, and of telling its types apart where the type is known."""
+        logits = logits.float()
+        weights = torch.ones_like(logits) if weights is None else weights
+        detection = typing = logits.new_zeros(())
+        for ids in self.config.families.values():
+            scores, shares, weight = logits[..., ids], targets[..., ids].float(), weights[..., ids].amin(-1)
+            detection = detection + functional.binary_cross_entropy_with_logits(
+                scores.logsumexp(-1), shares.sum(-1).clamp(max=1), weight, pos_weight=logits.new_tensor(positive_weight)
+            )
+            known = shares - shares.amin(-1, keepdim=True)
+            typing = typing - positive_weight * (weight * (known * scores.log_softmax(-1)).sum(-1)).mean()
+        return detection, typing
