@@ -1,4 +1,4 @@
-"""The command line. It parses arguments first and imports the library after, since transformers takes seconds to load."""
+"""The command line. It parses arguments before it imports the library, since transformers takes seconds to load."""
 
 from pathlib import Path
 from typing import Annotated

@@ -23,7 +23,7 @@ QUIET_SECONDS = 0.5  # shorter work gets no progress bar
 
 
 def files_in(inputs: Sequence[Path], *kinds: Collection[str]) -> list[Path]:
-    """Each input once, with a folder standing for its files of the first of `kinds` (sets of suffixes) that it holds."""
+    """Each input once. A folder stands for its files of the first of `kinds` (sets of suffixes) that it holds."""
     files = []
     for path in inputs:
         if path.is_dir():

@@ -37,7 +37,8 @@ def find_recordings(folder: Path, meetings: Sequence[Meeting]) -> dict[str, Path
 
 def decoded(path: Path, cache: Path) -> np.ndarray:
     """A recording as memory-mapped 16 kHz samples, decoded on first use."""
-    target = cache / f"{path.stem}.float16"
+    status = path.stat()
+    target = cache / f"{path.stem}-{status.st_size}-{status.st_mtime_ns}.float16"
     if not target.exists():
         cache.mkdir(parents=True, exist_ok=True)
         with (unfinished := target.with_suffix(".unfinished")).open("wb") as file:

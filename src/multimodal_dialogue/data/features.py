@@ -9,6 +9,7 @@ from typing import Any
 
 import datasets
 import numpy as np
+from accelerate import PartialState
 from rich.progress import track
 from scipy.optimize import linear_sum_assignment
 from torch.utils.data import DataLoader
@@ -20,7 +21,7 @@ from ..versions import FEATURES_VERSION, check_version
 from .scenes import Scene, Scenes
 
 SCENE_SECONDS = 30
-SHARD = 200
+SHARD = 120
 NEAR = 1.5  # seconds around an onset that decide which slot its speaker has
 
 EVENT = {"label": "string", "start": "float64", "end": "float64", "slot": "int8", "likely": "bool"}
@@ -92,15 +93,18 @@ def extract_features(
     audio_every: int = 1,
     seed: int = 0,
     workers: int = 0,
+    processes: PartialState | None = None,
 ) -> datasets.Dataset:
     """Encode `hours` of scenes into `folder`. Finished shards are kept, so a stopped run resumes.
 
     Args:
         audio_every: One scene in this many also gets the costly `audio` stream.
+        processes: Those that share the work.
     """
     count = max(round(hours * 3600 / SCENE_SECONDS), 1)
     shards = {folder / f"{first:06}": range(first, min(first + SHARD, count)) for first in range(0, count, SHARD)}
-    missing = {path: indices for path, indices in shards.items() if not path.exists()}
+    own = list(shards)[processes.process_index :: processes.num_processes] if processes else shards
+    missing = {path: shards[path] for path in own if not path.exists()}
     wanted: Any = [index for indices in missing.values() for index in indices]
     made = iter(DataLoader(wanted, None, num_workers=workers, collate_fn=partial(_make_scene, scenes, seed)))
     for path, indices in track(missing.items(), f"Encoding {folder.name} scenes", disable=not missing):
@@ -110,6 +114,8 @@ def extract_features(
         datasets.Dataset.from_list(rows, COLUMNS).save_to_disk(unfinished)
         (unfinished / "format.json").write_text(json.dumps({"format_version": FEATURES_VERSION}))
         unfinished.rename(path)
+    if processes:
+        processes.wait_for_everyone()
     return datasets.concatenate_datasets([load_shard(path) for path in shards])
 
 

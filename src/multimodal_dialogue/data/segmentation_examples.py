@@ -14,7 +14,7 @@ ONSET_WEIGHT = 3.0
 
 
 class SegmentationExamples(Dataset):
-    """Fresh chunks, made when asked for. The moments when someone joins in count most: they are brief and easily lost."""
+    """Fresh chunks, made when asked for. The moments when someone joins in count most, being easily lost."""
 
     def __init__(self, scenes: Scenes, size: int, seed: int) -> None:
         self.scenes, self.size, self.seed = scenes, size, seed

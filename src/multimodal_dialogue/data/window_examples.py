@@ -31,17 +31,17 @@ def window_targets(
     Args:
         slots: Each window's listener, or -1 for anyone.
     """
-    frames, shape = config.num_frames, (len(ends), config.num_labels)
+    frames, shape = config.num_frames, (len(ends), len(config.labels))
     times = ends[:, None] + WINDOW_SECONDS * ((np.arange(frames) + 0.5) / frames - 1)
     labels, weights = np.zeros(shape, np.float32), np.ones(shape, np.float32)
-    frame_labels = np.zeros((len(ends), frames, config.num_labels), np.float32)
+    frame_labels = np.zeros((len(ends), frames, len(config.labels)), np.float32)
     frame_label_weights = np.ones_like(frame_labels)
     ids_of = config.families | {label: [index] for index, label in enumerate(config.labels)}
     for event in sorted(events, key=lambda event: event["label"] != UNSCORED):  # scored events have the last word
         own = (slots == event["slot"]) | (slots < 0)
         inside = own & label_windows([Span(event["start"], event["end"])], ends)
         distance = np.where(own[:, None], np.abs(times - event["start"]), np.inf)
-        ids, share = ids_of.get(event["label"], []), np.zeros(config.num_labels, np.float32)
+        ids, share = ids_of.get(event["label"], []), np.zeros(len(config.labels), np.float32)
         if event["label"] == UNSCORED:
             soft = ids_of.get(INTERRUPTION, []) if event["likely"] else []
             share[soft] = LIKELY_TARGET / max(len(soft), 1)

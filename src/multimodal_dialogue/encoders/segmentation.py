@@ -1,7 +1,7 @@
 """Who speaks when within a chunk: pyannote's segmentation model (Plaquet and Bredin 2023) as a torch module."""
 
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import chain, pairwise, permutations
 
 import numpy as np
 import torch
@@ -27,12 +27,17 @@ SLOTS_OF_CLASS = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 
 
 @strict
 class SegmentationConfig(PreTrainedConfig):
-    """Sizes of the segmentation network. The defaults are those of `pyannote/segmentation-3.0`."""
+    """Sizes of the segmentation network. The defaults are those of `pyannote/segmentation-3.0`.
+
+    Args:
+        harmonics: Whether to add the [`HarmonicBranch`], which the published model lacks.
+    """
 
     model_type = "dialogue-segmentation"
 
     hidden_size: int = 128
     num_hidden_layers: int = 4
+    harmonics: bool = False
 
 
 @dataclass
@@ -48,8 +53,32 @@ class SegmentationOutput(ModelOutput):
     logits: Tensor | None = None
 
 
+class HarmonicBranch(nn.Module):
+    """Convolutions over a fine spectrum up to 2 kHz.
+
+    The filter bank is too coarse to resolve harmonics, and a second series of those gives a second voice away.
+    """
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        layers = ((nn.Conv2d(a, b, (5, 3), (2, 1), (2, 1)), nn.ReLU()) for a, b in pairwise((1, 16, 32, 32)))
+        self.convolutions = nn.Sequential(*chain(*layers))
+        self.projection = nn.Linear(32 * 16, size)
+
+    def forward(self, sound: Tensor) -> Tensor:
+        # The window is centred in a longer transform, so the padding puts each on a native frame's samples.
+        spare, window = 1024 - NATIVE_FIELD, torch.hann_window(NATIVE_FIELD, device=sound.device)
+        sound = functional.pad(sound.float(), (spare // 2, spare - spare // 2))
+        spectrum = torch.stft(sound, 1024, NATIVE_STEP, NATIVE_FIELD, window, center=False, return_complex=True)
+        magnitude = spectrum[:, 4:132].abs()
+        level = torch.log(magnitude + 3e-3 * magnitude.mean((1, 2), keepdim=True) + 1e-9)
+        level = (level - level.mean(2, keepdim=True))[:, None] / 1.5
+        hidden = self.convolutions(level.contiguous(memory_format=torch.channels_last))
+        return self.projection(hidden.permute(0, 3, 2, 1).flatten(2))
+
+
 class SegmentationModel(PreTrainedModel):
-    """A filter bank, two convolutions, bidirectional LSTMs and a classifier over sets of up to two of three speakers."""
+    """A filter bank, two convolutions, bidirectional LSTMs, and a classifier over sets of up to two speakers."""
 
     config_class = SegmentationConfig
     main_input_name = "input_values"
@@ -62,6 +91,7 @@ class SegmentationModel(PreTrainedModel):
         self.filters = nn.Conv1d(1, 80, 251, stride=10, bias=False)
         self.convolutions = nn.ModuleList([nn.Conv1d(80, 60, 5), nn.Conv1d(60, 60, 5)])
         self.norms = nn.ModuleList(nn.GroupNorm(size, size) for size in (80, 60, 60))
+        self.harmonics = HarmonicBranch(60) if config.harmonics else None
         self.lstm = nn.LSTM(60, width, config.num_hidden_layers, batch_first=True, bidirectional=True)
         self.linears = nn.ModuleList([nn.Linear(2 * width, width), nn.Linear(width, width)])
         self.classifier = nn.Linear(width, len(SLOTS_OF_CLASS))
@@ -80,7 +110,7 @@ class SegmentationModel(PreTrainedModel):
         for index, norm in enumerate(self.norms):
             hidden = self.convolutions[index - 1](hidden) if index else hidden
             hidden = functional.leaky_relu(norm(functional.max_pool1d(hidden, 3)))
-        hidden = self.lstm(hidden.transpose(1, 2))[0]
+        hidden = self.lstm(hidden.mT + self.harmonics(input_values) if self.harmonics else hidden.mT)[0]
         for linear in self.linears:
             hidden = functional.leaky_relu(linear(hidden))
         logits = self.classifier(hidden).float()
@@ -89,6 +119,12 @@ class SegmentationModel(PreTrainedModel):
             activity = _at_frame_rate(native, input_values.shape[1] // SAMPLES_PER_FRAME)
             loss = None if labels is None else _best_order_loss(activity, labels, label_weights)
         return SegmentationOutput(loss=loss, activity=activity, logits=logits)
+
+    def add_harmonics(self) -> None:
+        """Add the branch for fine-tuning. Until then it changes nothing."""
+        self.config.harmonics, self.harmonics = True, HarmonicBranch(self.lstm.input_size)
+        for parameter in self.harmonics.projection.parameters():
+            nn.init.zeros_(parameter)
 
     @classmethod
     def from_onnx(cls, repo_id: str, revision: str) -> "SegmentationModel":

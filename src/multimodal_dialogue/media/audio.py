@@ -21,6 +21,7 @@ MAX_CHANNELS = 64
 PIECE = 10 * SAMPLE_RATE
 CLOCK_TOLERANCE = 0.06  # time stamps jitter; only a larger step is a gap
 CLOCK_RESET = 1.0  # a larger step backwards is a new clock, as in joined files
+BARE_STREAMS = ("aac", "ac3", "eac3", "mp3")  # FFmpeg guesses their length and time stamps from the first frames
 
 
 class AudioReader:
@@ -106,15 +107,16 @@ class AudioReader:
             stream = media.streams.best("audio")
             if not isinstance(stream, av.AudioStream):
                 raise InputError(f"{self.name} has no audio track.")
+            clocked = media.format.name not in BARE_STREAMS
             if media.duration:
                 self.expected_duration = media.duration / av.time_base
-                self._check_length(self.expected_duration)
+                self._check_length(self.expected_duration if clocked else 0)
             origin, position = (media.start_time or 0) / av.time_base, 0.0
-            resampler, form = None, None
+            resampler, form, first_rate = None, None, stream.rate
             for frame in self._frames(media, stream):
                 gap = 0.0 if frame.time is None else frame.time - origin - position
-                if gap < -CLOCK_RESET:
-                    origin += gap
+                if gap < -CLOCK_RESET or not (clocked or frame.sample_rate == first_rate):
+                    origin, gap = origin + gap, 0.0
                 elif gap < -CLOCK_TOLERANCE:
                     continue
                 frame_form = (frame.sample_rate, frame.layout.name, frame.format.name)

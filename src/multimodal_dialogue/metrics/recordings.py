@@ -29,15 +29,18 @@ class RecordingMetric(evaluate.Metric):
         return evaluate.MetricInfo(description=self.__doc__, citation="", features=datasets.Features(features))
 
     def add_batch(self, *, predictions: Any = None, references: Any = None, durations: Any = None) -> None:
+        """Add several recordings."""
         if durations is None:
             durations = [getattr(events, "duration", None) for events in predictions]
         found, reference = ([_trimmed(events) for events in side] for side in (predictions, references))
         super().add_batch(predictions=found, references=reference, durations=durations)
 
     def add(self, *, prediction: Any = None, reference: Any = None, duration: float | None = None) -> None:
+        """Add one recording."""
         self.add_batch(predictions=[prediction], references=[reference], durations=duration and [duration])
 
     def compute(self, *, predictions: Any = None, references: Any = None, durations: Any = None, **kwargs: Any) -> Any:
+        """Score the recordings added so far, and any given here."""
         if predictions is not None:
             self.add_batch(predictions=predictions, references=references, durations=durations)
         return super().compute(**kwargs)

@@ -19,6 +19,10 @@ DECODERS = {"onsets": decode_onsets, "windows": decode_paper_windows}
 Progress = Callable[[float, float | None], None]
 
 
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
 class DialogueEventPipeline(Pipeline):
     """Finds interruptions and verbal listening in recordings.
 
@@ -35,11 +39,11 @@ class DialogueEventPipeline(Pipeline):
         progress: Called with the seconds read and the expected duration, which may be `None`.
     """
 
-    _load_processor = True
-    _load_image_processor = False
-    _load_video_processor = False
-    _load_feature_extractor = False
-    _load_tokenizer = False
+    _load_processor: Any = True
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
+    _load_tokenizer: Any = False
 
     model: Any
     processor: Any
@@ -48,12 +52,12 @@ class DialogueEventPipeline(Pipeline):
         batch_size = kwargs.pop("batch_size", None)
         super().__init__(*args, chunk_batch=batch_size, **kwargs)
 
-    def __call__(self, inputs: Any, *, batch_size: int | None = None, num_workers: Any = None, **kwargs: Any) -> Any:
+    def __call__(self, inputs: Any, *args: Any, batch_size: int | None = None, **kwargs: Any) -> Any:
         # The inherited call collates recordings through a DataLoader, which cannot carry their lazy streams.
         run = super().__call__
 
         def detect(recording: Any) -> DialogueEvents:
-            return run(Recording.from_input(recording), chunk_batch=batch_size, **kwargs)
+            return run(Recording.from_input(recording), *args, chunk_batch=batch_size, **kwargs)
 
         if isinstance(inputs, list | tuple):
             return [detect(recording) for recording in inputs]
@@ -64,7 +68,7 @@ class DialogueEventPipeline(Pipeline):
             return detect(inputs)
         return map(detect, inputs)
 
-    def _sanitize_parameters(
+    def _sanitize_parameters(  # type: ignore[override]
         self,
         threshold: float | None = None,
         decoding: str | None = None,
@@ -83,8 +87,7 @@ class DialogueEventPipeline(Pipeline):
             raise InputError(f"The batch size must be 1 or more, not {chunk_batch}.")
         reading = {"streams": streams, "batch_size": chunk_batch, "progress": progress}
         deciding = {"threshold": threshold, "decoding": decoding}
-        reading, deciding = ({k: v for k, v in part.items() if v is not None} for part in (reading, deciding))
-        return reading, {}, deciding
+        return _given(reading), {}, _given(deciding)
 
     def preprocess(  # type: ignore[override]
         self,

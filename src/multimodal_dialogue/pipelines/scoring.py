@@ -31,14 +31,14 @@ class Scores:
 
 
 def frame_weights(frames: int) -> np.ndarray:
-    """How far to trust each frame of a window: most in the middle, which has seen both what led up and what followed."""
+    """How far to trust each frame of a window: most in the middle, which has seen what led up and what followed."""
     return np.sin(np.pi * (np.arange(frames, dtype=np.float32) + 0.5) / frames) ** 2
 
 
 @torch.inference_mode()
 def score_features(model: MixerForDialogueEvents, blocks: Iterable[Features]) -> Scores:
     """Score every window, and average each frame over the five windows that hold it."""
-    frames, labels = model.config.num_frames, model.config.num_labels
+    frames, labels = model.config.num_frames, len(model.config.labels)
     rate, trust = frames // WINDOW_SECONDS, frame_weights(frames)[:, None]
     activity, windows = [np.zeros((0, SLOTS), np.float16)], [np.zeros((0, SLOTS, labels), np.float16)]
     sums = np.zeros((BEFORE * rate, SLOTS, labels + 1), np.float32)  # the last column sums the weights

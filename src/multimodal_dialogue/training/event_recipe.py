@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from transformers import Trainer, TrainingArguments, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 
 from ..data.features import extract_features
+from ..data.scenes import Scenes
 from ..data.segmentation_examples import SegmentationExamples
 from ..data.window_examples import WindowExamples
 from ..encoders.segmentation import SegmentationModel
@@ -24,16 +26,21 @@ def _setting(default: Any, explanation: str) -> Any:
     return field(default=default, metadata={"help": explanation})
 
 
+def _processes() -> PartialState:
+    """The processes of this run. They may wait a long time for one that synthesizes voices."""
+    return PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))
+
+
 @dataclass
 class EventRecipe:
     """The stages of training. Each keeps its work in a folder named after its settings, so a stopped run resumes."""
 
-    output_dir: Path = _setting(Path("runs/dialogue-events"), "Where the stages and the final checkpoint go.")
+    output_dir: Path = field(default=Path("runs/dialogue-events"), metadata={"help": "Where the work and result go."})
     seed: int = 0
     workers: int = _setting(0, "Processes that make scenes beside the one that trains.")
-    segmentation_steps: int = _setting(6000, "Steps of fine-tuning the segmentation model; 0 leaves it as published.")
-    segmentation_batch_size: int = _setting(48, "Chunks of 10 s per step and process.")
-    segmentation_learning_rate: float = 1e-3
+    segmentation_steps: int = _setting(2500, "Steps of fine-tuning the segmentation model; 0 leaves it as published.")
+    segmentation_batch_size: int = _setting(12, "Chunks of 10 s per step and process.")
+    segmentation_learning_rate: float = 8e-4
     hours: float = _setting(60.0, "Hours of scenes that the Mixer trains on.")
     validation_hours: float = _setting(8.0, "Hours of scenes that its scores are calibrated on.")
     audio_every: int = _setting(4, "One training scene in this many also gets the audio stream.")
@@ -69,15 +76,16 @@ class EventRecipe:
 
     def adapt_segmentation(self, sources: EventSources) -> DialogueEventProcessor:
         """Fine-tune the segmentation model on damaged scenes, and return a processor that uses it."""
-        processor = DialogueEventProcessor()
+        processor, processes = DialogueEventProcessor(), _processes()
         if not self.segmentation_steps:
             return processor
         folder = self._folder("segmentation", sources, "segmentation_learning_rate")
         steps, batch_size = self.segmentation_steps, self.segmentation_batch_size
         arguments = self._arguments(folder, steps, batch_size, self.segmentation_learning_rate)
         if not (folder / "config.json").exists():
-            with PartialState().main_process_first():
-                scenes, model = sources.scenes("train"), processor.encoders.segmentation
+            scenes, model = self._scenes(sources, "train"), processor.encoders.segmentation
+            set_seed(self.seed)
+            model.add_harmonics()
             for module in (model.wave_norm, model.filters):
                 module.requires_grad_(False)
             examples = SegmentationExamples(scenes, steps * batch_size * arguments.world_size, self.seed)
@@ -85,7 +93,7 @@ class EventRecipe:
             trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
             if trainer.is_world_process_zero():
                 model.half().save_pretrained(folder)  # the Mixer learns from the weights as they will be shipped
-            trainer.accelerator.wait_for_everyone()
+            processes.wait_for_everyone()
         processor.use_segmentation(SegmentationModel.from_pretrained(folder, dtype="float32"))
         return processor
 
@@ -93,11 +101,15 @@ class EventRecipe:
         """Pass a split's scenes through the processor."""
         hours, audio_every = (self.hours, self.audio_every) if split == "train" else (self.validation_hours, 1)
         folder = self._folder("features", sources, "audio_every") / split
-        state = PartialState(cpu=not torch.cuda.is_available())
-        processor.encoders.device = state.device
-        with state.main_process_first():
-            scenes = sources.scenes(split)
-            return extract_features(scenes, processor, folder, hours, audio_every, self.seed, self.workers)
+        processor.encoders.device = _processes().device
+        scenes = self._scenes(sources, split)
+        return extract_features(scenes, processor, folder, hours, audio_every, self.seed, self.workers, _processes())
+
+    def _scenes(self, sources: EventSources, split: str) -> Scenes:
+        if _processes().is_local_main_process:
+            sources.prepare()
+        _processes().wait_for_everyone()
+        return sources.scenes(split)
 
     def train_mixer(self, sources: EventSources, features: datasets.Dataset) -> DialogueEventTrainer:
         set_seed(self.seed)

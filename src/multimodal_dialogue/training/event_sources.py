@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from ..data.corpora import SOUND, decoded, find_recordings, read_corpus
 from ..data.labelling import Meeting
 from ..data.scenes import RecordedScenes, Scenes, SimulatedScenes
@@ -72,22 +74,27 @@ class EventSources:
         return [path for index, path in enumerate(files) if (index % HELD_OUT_NOISE_EVERY == 0) == (split == "test")]
 
     def scenes(self, split: str, conditions: Conditions | None = None) -> Scenes:
-        """The scenes of `train`, `validation` or `test`. Voices are synthesized on first use."""
+        """The scenes of `train`, `validation` or `test`."""
+        self.prepare()
         meetings = self._meetings(split)
         acoustics = Acoustics([read_audio(path) for path in self.noise_files(split)], conditions)
         if self.recordings:
-            paths = find_recordings(self.recordings, meetings)
-            meetings = [meeting for meeting in meetings if meeting.name in paths]
-            return RecordedScenes(meetings, [decoded(paths[m.name], self.cache / "audio") for m in meetings], acoustics)
-        voices = self.cache / "voices"
-        if not voices.exists():
-            self._synthesize(voices)
-        return SimulatedScenes(meetings, read_voices(voices / split), acoustics)
+            recordings = self._decoded(self.recordings, meetings)
+            return RecordedScenes([m for m in meetings if m.name in recordings], list(recordings.values()), acoustics)
+        return SimulatedScenes(meetings, read_voices(self.cache / "voices" / split), acoustics)
 
-    def _synthesize(self, folder: Path) -> None:
-        try:
-            from ..data.simulation.synthesis import synthesize_voices
-        except ImportError as error:
-            raise InputError('Simulating voices needs the synthesis extra: pip install ".[synthesis]".') from error
-        synthesize_voices(unfinished := folder.with_suffix(".unfinished"), self._training_meetings, self.kokoro_voices)
-        unfinished.rename(folder)
+    def prepare(self) -> None:
+        """Fill the cache with the decoded recordings, or else with voices."""
+        meetings, voices = self._training_meetings, self.cache / "voices"
+        if self.recordings:
+            self._decoded(self.recordings, meetings)
+        elif not voices.exists():
+            try:
+                from ..data.simulation.synthesis import synthesize_voices
+            except ImportError as error:
+                raise InputError('Simulating voices needs the synthesis extra: pip install ".[synthesis]".') from error
+            synthesize_voices(unfinished := voices.with_suffix(".unfinished"), meetings, self.kokoro_voices)
+            unfinished.rename(voices)
+
+    def _decoded(self, folder: Path, meetings: list[Meeting]) -> dict[str, np.ndarray]:
+        return {name: decoded(path, self.cache / "audio") for name, path in find_recordings(folder, meetings).items()}

@@ -24,8 +24,8 @@ import onnxruntime
 from piper import PiperVoice, SynthesisConfig
 from piper.phonemize_espeak import EspeakPhonemizer
 
-KOKORO = {"repo_id": "onnx-community/Kokoro-82M-v1.0-ONNX", "revision": "1939ad2a8e416c0acfeecc08a694d14ef25f2231"}
-PIPER = {"repo_id": "rhasspy/piper-voices", "revision": "787e2bde51f316fdd6727dbe37b765f37c766413"}
+KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX", "1939ad2a8e416c0acfeecc08a694d14ef25f2231"
+PIPER = "rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413"
 
 KOKORO_VOICES = {
     "train": """af_alloy af_aoede af_bella af_jessica af_kore af_nicole af_river af_sky am_adam am_echo am_fenrir
@@ -51,6 +51,10 @@ ACKNOWLEDGEMENTS += ["Alright.", "That's true.", "Exactly.", "Yeah, okay.", "I s
 Speak = Callable[[str, np.random.Generator], np.ndarray]
 
 
+def _download(model: tuple[str, str], filename: str) -> str:
+    return hf_hub_download(model[0], filename, revision=model[1])
+
+
 class Kokoro:
     """Kokoro-82M, with inputs added to its graph that stretch each phoneme and shift the pitch.
 
@@ -61,12 +65,12 @@ class Kokoro:
 
     def __init__(self, voice_files: Path | None = None) -> None:
         self.voice_files = voice_files
-        tokenizer = Path(hf_hub_download(filename="tokenizer.json", **KOKORO))
+        tokenizer = Path(_download(KOKORO, "tokenizer.json"))
         self.vocabulary = json.loads(tokenizer.read_bytes())["model"]["vocab"]
 
     @cached_property
     def session(self) -> Any:
-        model = onnx.load(hf_hub_download(filename="onnx/model.onnx", **KOKORO))
+        model = onnx.load(_download(KOKORO, "onnx/model.onnx"))
         nodes = model.graph.node
         for name, value in (("stretch", "/encoder/Div_output_0"), ("pitch", "/encoder/Squeeze_output_0")):
             index = next(index for index, node in enumerate(nodes) if value in node.output)
@@ -80,7 +84,7 @@ class Kokoro:
     def style(self, voice: str) -> np.ndarray:
         """A voice's style vector for each utterance length, shape `(510, 1, 256)`."""
         name = f"{voice}.bin"
-        path = self.voice_files / name if self.voice_files else hf_hub_download(filename=f"voices/{name}", **KOKORO)
+        path = self.voice_files / name if self.voice_files else _download(KOKORO, f"voices/{name}")
         return np.fromfile(path, np.float32).reshape(-1, 1, 256)
 
     def speak(self, style: np.ndarray, pitch: float, phonemes: str, rng: np.random.Generator) -> np.ndarray:
@@ -106,7 +110,7 @@ def _piper_speak(voice: PiperVoice, phonemes: str, rng: np.random.Generator) -> 
 def _load_piper(name: str) -> PiperVoice:
     locale, speaker, quality = name.split("-")
     stem = f"en/{locale}/{speaker}/{quality}/{name}.onnx"
-    return PiperVoice.load(hf_hub_download(filename=stem, **PIPER), hf_hub_download(filename=f"{stem}.json", **PIPER))
+    return PiperVoice.load(_download(PIPER, stem), _download(PIPER, f"{stem}.json"))
 
 
 def phonemize(text: str, accent: str = "en-us") -> str:

@@ -51,6 +51,11 @@ def _tightened(clip: np.ndarray) -> np.ndarray:
     return normalized(frames[kept].ravel())
 
 
+def _pause_within(word: Word) -> float:
+    """AMI's word times take in the pause that follows a word. This is about how long that pause is."""
+    return max(word.duration - 0.2 - 0.06 * len(word.text), 0)
+
+
 class Talker:
     """One person in one scene: a voice, resampled to another size of throat, with its own habits."""
 
@@ -91,13 +96,15 @@ class Talker:
             if apart or alone or word.start - runs[-1][-1].end > 0.08:
                 runs.append([])
             runs[-1].append(word)
-            apart = alone
+            apart = alone or _pause_within(word) > 0.2
         return runs
 
     def _say(self, run: list[ActWord], spurt: Spurt) -> np.ndarray:
         rng, first = self.rng, run[0]
         length = max(run[-1].end - first.start, 0.12)
-        if len(run) == 1 and length > 0.7:  # AMI's word times take in the pause that follows a word
+        if len(run) > 1:
+            length -= _pause_within(run[-1]) * rng.uniform(0.3, 1)
+        elif length > 0.7:
             length = rng.uniform(0.45, min(length, 1.0))
         if len(run) == 1 and first.spelling in HUMMED | HESITATIONS:
             sound = self._token("hum", length)
@@ -126,8 +133,10 @@ class Talker:
     def _speech(self, length: float) -> np.ndarray:
         size, parts = samples_in(length), []
         while size > 0:
-            clip = self._clip("speech", self.rng.lognormal(0, 0.03))
-            if self.rng.random() < 0.75:  # enter at a dip between syllables
+            clip = self._clip("speech", self.rng.lognormal(0, self.rng.choice([0.02, 0.02, 0.06])))
+            if size < len(clip) and self.rng.random() < 0.4:  # close as the phrase does, with a falling voice
+                clip = clip[-size:]
+            elif self.rng.random() < 0.75:  # enter at a dip between syllables
                 dips = np.abs(clip[: len(clip) // 320 * 320]).reshape(-1, 320).mean(1)
                 near = self.rng.integers(max(len(dips) - 25, 1))
                 clip = clip[320 * (near + dips[near : near + 12].argmin()) :]

@@ -50,7 +50,7 @@ class MixerLayer(nn.Module):
     """Token mixing, then channel mixing.
 
     The token-mixing weights are stored per stream and joined for the streams present. That equals one matrix over all
-    tokens with the absent ones masked, but an absent stream costs nothing, and adding a stream keeps the others' weights.
+    tokens with the absent ones masked, but an absent stream costs nothing, and a new stream keeps the old weights.
     """
 
     def __init__(self, config: MixerConfig, tokens: dict[str, int]) -> None:

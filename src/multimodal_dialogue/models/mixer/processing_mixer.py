@@ -111,10 +111,9 @@ class DialogueEventProcessor(ProcessorMixin):
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike, **kwargs: Any) -> Any:
         name, hub = pretrained_model_name_or_path, {key: kwargs[key] for key in HUB_OPTIONS if key in kwargs}
         folder = kwargs.get("subfolder") or ""
-        saved, _ = cls.get_processor_dict(name, subfolder=folder, **hub)
-        if not saved:
+        if not cls.get_processor_dict(name, subfolder=folder, **hub)[0]:
             raise OSError(f"{name} has no processor_config.json; save the processor beside the model.")
-        processor = cls.from_dict(saved, **kwargs)
+        processor = super().from_pretrained(name, **kwargs)
         if processor.adapted_segmentation:
             subfolder = f"{folder}/{SUBFOLDER}".lstrip("/")
             processor.use_segmentation(

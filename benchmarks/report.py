@@ -1,0 +1,24 @@
+"""Rows of the accuracy tables, in Markdown."""
+
+from multimodal_dialogue.metrics import DialogueEventMetric
+
+FAMILIES = ("interruption", "verbal_listening")
+
+
+def figure(figures, name, digits=2):
+    if figures[name] is None:
+        return "n/a"
+    low, high = figures[f"{name}_interval"] or [figures[name]] * 2
+    return f"{figures[name]:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def print_header(*names):
+    names = (*names, "Interruption F1", "Verbal listening F1", "Type (events)")
+    print("| " + " | ".join(names) + " |\n" + "|---" * len(names) + "|")
+
+
+def print_row(names, found, references):
+    figures = DialogueEventMetric().compute(predictions=found, references=references, families=FAMILIES)
+    kind = figures["type"]
+    typed = f"{figure(kind, 'balanced_accuracy')} ({kind['events']})" if kind["events"] else ""
+    print("| " + " | ".join([*names, *(figure(figures[f], "f1") for f in FAMILIES), typed]) + " |", flush=True)
