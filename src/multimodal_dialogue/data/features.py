@@ -102,7 +102,8 @@ def extract_features(
         processes: Those that share the work.
     """
     count = max(round(hours * 3600 / SCENE_SECONDS), 1)
-    shards = {folder / f"{first:06}": range(first, min(first + SHARD, count)) for first in range(0, count, SHARD)}
+    parts = (range(first, min(first + SHARD, count)) for first in range(0, count, SHARD))
+    shards = {folder / f"{part.start:06}-{part.stop:06}": part for part in parts}
     own = list(shards)[processes.process_index :: processes.num_processes] if processes else shards
     missing = {path: shards[path] for path in own if not path.exists()}
     wanted: Any = [index for indices in missing.values() for index in indices]

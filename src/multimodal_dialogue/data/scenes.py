@@ -95,7 +95,7 @@ class SimulatedScenes:
         head_count = rng.choice(list(self.head_counts), p=list(self.head_counts.values()))
         meeting = _excerpt(self.meetings[index], span, min(head_count, len(self.voices)))
         spurts = [spurt for spurt in meeting.spurts if spurt.overlaps(span)]
-        people = sorted({part.speaker for part in [*spurts, *meeting.vocal_sounds]})
+        people = sorted({spurt.speaker for spurt in spurts} | {sound.speaker for sound in meeting.vocal_sounds})
         tracks = [
             Talker(self.voices[voice], rng).perform(
                 [spurt for spurt in spurts if spurt.speaker == person],

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import chain, pairwise, permutations
+from typing import Any
 
 import numpy as np
 import torch
@@ -106,11 +107,8 @@ class SegmentationModel(PreTrainedModel):
             labels: Who talks, shaped like `activity`, with the speakers in any order.
             label_weights: The weight of each label, of the same shape.
         """
-        hidden = self.filters(self.wave_norm(input_values[:, None])).abs()
-        for index, norm in enumerate(self.norms):
-            hidden = self.convolutions[index - 1](hidden) if index else hidden
-            hidden = functional.leaky_relu(norm(functional.max_pool1d(hidden, 3)))
-        hidden = self.lstm(hidden.mT + self.harmonics(input_values) if self.harmonics else hidden.mT)[0]
+        hidden = self._front_end(input_values)
+        hidden = self.lstm(hidden + self.harmonics(input_values) if self.harmonics else hidden)[0]
         for linear in self.linears:
             hidden = functional.leaky_relu(linear(hidden))
         logits = self.classifier(hidden).float()
@@ -120,11 +118,36 @@ class SegmentationModel(PreTrainedModel):
             loss = None if labels is None else _best_order_loss(activity, labels, label_weights)
         return SegmentationOutput(loss=loss, activity=activity, logits=logits)
 
+    def _front_end(self, sound: Tensor) -> Tensor:
+        """The convolutions, to shape `(batch, native frames, 60)`.
+
+        They run as 2-D ones with channels last, and the strided filter bank as a dense one over groups of ten samples.
+        That is the same arithmetic, several times faster on a CPU.
+        """
+        stride = self.filters.stride[0]
+        sound = functional.pad(self.wave_norm(sound[:, None]), (0, -sound.shape[1] % stride))
+        hidden = sound.unflatten(2, (-1, stride)).permute(0, 3, 1, 2)
+        bank = functional.pad(self.filters.weight[:, 0], (0, stride - 1)).unflatten(1, (-1, stride)).mT
+        layers: list[Any] = [(bank, None), *((layer.weight, layer.bias) for layer in self.convolutions)]
+        for (weight, bias), norm in zip(layers, self.norms, strict=True):
+            hidden = functional.conv2d(hidden, weight[:, :, None].contiguous(memory_format=torch.channels_last), bias)
+            hidden = functional.max_pool2d(hidden.abs_() if weight is bank else hidden, (1, 3))
+            hidden = functional.leaky_relu(norm(hidden))
+        return hidden[:, :, 0].mT
+
     def add_harmonics(self) -> None:
         """Add the branch for fine-tuning. Until then it changes nothing."""
         self.config.harmonics, self.harmonics = True, HarmonicBranch(self.lstm.input_size)
         for parameter in self.harmonics.projection.parameters():
             nn.init.zeros_(parameter)
+
+    @torch.no_grad()
+    def move_back(self, published: "SegmentationModel", share: float) -> None:
+        """Undo `share` of the fine-tuning, by moving each weight that far towards where it began."""
+        for name, parameter in published.named_parameters():
+            self.get_parameter(name).lerp_(parameter, share)
+        for parameter in self.harmonics.projection.parameters() if self.harmonics else ():
+            parameter.mul_(1 - share)
 
     @classmethod
     def from_onnx(cls, repo_id: str, revision: str) -> "SegmentationModel":

@@ -38,12 +38,13 @@ class EventRecipe:
     output_dir: Path = field(default=Path("runs/dialogue-events"), metadata={"help": "Where the work and result go."})
     seed: int = 0
     workers: int = _setting(0, "Processes that make scenes beside the one that trains.")
-    segmentation_steps: int = _setting(2500, "Steps of fine-tuning the segmentation model; 0 leaves it as published.")
-    segmentation_batch_size: int = _setting(12, "Chunks of 10 s per step and process.")
+    segmentation_steps: int = _setting(6400, "Steps of fine-tuning the segmentation model; 0 leaves it as published.")
+    segmentation_batch_size: int = _setting(16, "Chunks of 10 s per step and process.")
     segmentation_learning_rate: float = 8e-4
+    segmentation_move_back: float = _setting(0.25, "The share of fine-tuning to undo, which suits real voices better.")
+    audio_every: int = _setting(4, "One training scene in this many also gets the audio stream.")
     hours: float = _setting(60.0, "Hours of scenes that the Mixer trains on.")
     validation_hours: float = _setting(8.0, "Hours of scenes that its scores are calibrated on.")
-    audio_every: int = _setting(4, "One training scene in this many also gets the audio stream.")
     steps: int = _setting(8000, "Steps of training the Mixer.")
     batch_size: int = _setting(24, "Scenes per step and process; each gives about eight windows.")
     learning_rate: float = 2e-3
@@ -92,9 +93,11 @@ class EventRecipe:
             trainer = Trainer(model, arguments, train_dataset=examples)
             trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
             if trainer.is_world_process_zero():
-                model.half().save_pretrained(folder)  # the Mixer learns from the weights as they will be shipped
+                model.half().save_pretrained(folder)
             processes.wait_for_everyone()
-        processor.use_segmentation(SegmentationModel.from_pretrained(folder, dtype="float32"))
+        model = SegmentationModel.from_pretrained(folder, dtype="float32")
+        model.move_back(SegmentationModel.from_onnx(**processor.segmentation), self.segmentation_move_back)
+        processor.use_segmentation(model.half().float())  # the Mixer learns from the weights as they will be saved
         return processor
 
     def extract(self, sources: EventSources, processor: DialogueEventProcessor, split: str) -> datasets.Dataset:

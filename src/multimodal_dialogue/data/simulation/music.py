@@ -42,7 +42,7 @@ class Instrument:
 def _drum(rng: np.random.Generator) -> np.ndarray:
     time = np.arange(samples_in(0.3)) / SAMPLE_RATE
     skin = np.sin(2 * np.pi * rng.uniform(45, 220) * (time + 0.03 * (1 - np.exp(-40 * time))))
-    rattle = np.diff(rng.standard_normal(len(time) + 2), rng.integers(3))[: len(time)]
+    rattle = np.diff(rng.standard_normal(len(time) + 2), int(rng.integers(3)))[: len(time)]
     return normalized(
         (skin * rng.choice([0, 1, 4]) + rattle * rng.uniform(0.02, 1)) * np.exp(-rng.uniform(10, 70) * time)
     )
@@ -79,10 +79,10 @@ def compose(duration: float, rng: np.random.Generator) -> np.ndarray:
         return track
 
     parts = [
-        lambda: part(rng.integers(2), rng.choice([bar, bar, beat]), rng.integers(3, 5), False),
+        lambda: part(int(rng.integers(2)), rng.choice([bar, bar, beat]), int(rng.integers(3, 5)), False),
         lambda: part(-1, beat, 1, rng.random() < 0.5),
-        lambda: part(rng.integers(3), beat * rng.choice([0.25, 0.5, 1, 2]), 1, True),
-        lambda: part(1, beat / 2, rng.integers(1, 3), True),
+        lambda: part(int(rng.integers(3)), beat * rng.choice([0.25, 0.5, 1, 2]), 1, True),
+        lambda: part(1, beat / 2, int(rng.integers(1, 3)), True),
         drums,
     ]
     chosen = rng.permutation(len(parts))[: rng.integers(1, len(parts) + 1)]

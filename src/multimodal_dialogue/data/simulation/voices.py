@@ -29,7 +29,7 @@ class Voice:
     def read(cls, folder: Path) -> "Voice":
         """Read `folder/<kind>/*`."""
         kinds = (kind for kind in sorted(folder.iterdir()) if kind.is_dir())
-        clips = {kind.name: [_tightened(read_audio(path)) for path in sorted(kind.iterdir())] for kind in kinds}
+        clips = {kind.name: [tightened(read_audio(path)) for path in sorted(kind.iterdir())] for kind in kinds}
         clips = {kind: kept for kind, found in clips.items() if (kept := [c for c in found if len(c) >= 8 * FRAME])}
         if "speech" not in clips:
             raise InputError(f"{folder} has no clips of speech in speech/.")
@@ -40,7 +40,7 @@ def read_voices(folder: Path) -> list[Voice]:
     return [Voice.read(path) for path in sorted(folder.glob("[!.]*/"))]
 
 
-def _tightened(clip: np.ndarray) -> np.ndarray:
+def tightened(clip: np.ndarray) -> np.ndarray:
     """The clip without silence at its ends or long pauses, since the timeline decides where those fall."""
     frames = clip[: len(clip) // FRAME * FRAME].reshape(-1, FRAME)
     power = np.square(frames).mean(1)

@@ -88,10 +88,10 @@ def stretches(blocks: Iterable[Features]) -> Iterator[Stretch]:
         frames = len(block["activity"])
         seconds = -(-frames // FRAME_RATE) + (AFTER if following is None else 0)
         features = {
-            name: _extended(previous and previous.features[name], values, RATES[name], seconds)
+            name: _extended(previous.features[name] if previous else None, values, RATES[name], seconds)
             for name, values in block.items()
         }
-        inside = _extended(previous and previous.inside, np.ones(frames, np.float32), FRAME_RATE, seconds)
+        inside = _extended(previous.inside if previous else None, np.ones(frames, np.float32), FRAME_RATE, seconds)
         previous = Stretch(previous.start + previous.seconds - BEFORE if previous else -BEFORE, features, inside)
         yield previous
 

@@ -93,8 +93,8 @@ class MixerForDialogueEvents(PreTrainedModel):
         )
         self.layers = nn.ModuleList(MixerLayer(config, self.tokens) for _ in range(config.num_hidden_layers))
         self.norm = nn.LayerNorm(config.hidden_size)
-        self.classifier = nn.Linear(config.hidden_size, config.num_labels)
-        self.frame_classifier = nn.Linear(config.hidden_size, config.num_labels)
+        self.classifier = nn.Linear(config.hidden_size, len(config.labels))
+        self.frame_classifier = nn.Linear(config.hidden_size, len(config.labels))
         self.post_init()
 
     def forward(

@@ -108,12 +108,12 @@ class DialogueEventProcessor(ProcessorMixin):
         return BatchFeature(joined, tensor_type=return_tensors)
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike, **kwargs: Any) -> Any:
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike, *args: Any, **kwargs: Any) -> Any:
         name, hub = pretrained_model_name_or_path, {key: kwargs[key] for key in HUB_OPTIONS if key in kwargs}
         folder = kwargs.get("subfolder") or ""
         if not cls.get_processor_dict(name, subfolder=folder, **hub)[0]:
             raise OSError(f"{name} has no processor_config.json; save the processor beside the model.")
-        processor = super().from_pretrained(name, **kwargs)
+        processor = super().from_pretrained(name, *args, **kwargs)
         if processor.adapted_segmentation:
             subfolder = f"{folder}/{SUBFOLDER}".lstrip("/")
             processor.use_segmentation(
