@@ -3,9 +3,11 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from multimodal_dialogue.media.encoding import write_audio
 from multimodal_dialogue_cli import app
 from multimodal_dialogue_cli.events import clock
 
@@ -51,6 +53,13 @@ def test_recordings_of_one_name_do_not_collide(run, tmp_path):
         shutil.copy("talk.opus", folder)
     assert run("events", "a", "b", "-o", "found").exit_code == 0
     assert sorted(path.name for path in (tmp_path / "found").iterdir()) == ["a_talk.opus.json", "b_talk.opus.json"]
+
+
+def test_another_recordings_output_is_kept_and_its_annotations_are_not_shared(run, tmp_path):
+    write_audio(tmp_path / "talk.ogg", np.zeros(16000))
+    assert run("events", "talk.opus", "-o", "v1.2/").exit_code == 0
+    assert "is not about talk.ogg" in run("events", "talk.ogg", "-o", "v1.2/").stderr
+    assert "both be scored" in run("evaluate", ".").stderr
 
 
 def test_an_edited_output_is_kept(run, tmp_path):

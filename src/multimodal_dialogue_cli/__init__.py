@@ -23,12 +23,14 @@ Threshold = Annotated[
 def events(
     inputs: Annotated[list[Path], typer.Argument(help="Audio or video files, or folders of them.")],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A .json file, or a folder for one <name>.json per input.")
+        str | None, typer.Option("--output", "-o", help="A .json file, or a folder for one <name>.json per input.")
     ] = None,
     model: Model = None,
     threshold: Threshold = None,
     device: Device = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace outputs that someone has edited.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace outputs that were edited, or are another recording's.")
+    ] = False,
 ) -> None:
     """Print the events of each recording."""
     from .detection import Detector

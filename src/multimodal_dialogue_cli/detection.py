@@ -10,14 +10,15 @@ from typing import Any
 import torch
 import transformers
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from safetensors import SafetensorError
 
 from multimodal_dialogue import DialogueEvents, InputError, checkpoint
 
 from .terminal import messages, printable
 
 MEDIA = frozenset(
-    """.3gp .aac .aif .aiff .amr .au .avi .caf .flac .flv .m4a .m4v .mka .mkv .mov .mp3 .mp4 .mpeg .mpg .mts .oga .ogg
-    .ogv .opus .sph .ts .wav .webm .wma .wmv""".split()
+    """.3gp .aac .ac3 .aif .aifc .aiff .amr .asf .au .avi .caf .flac .flv .gsm .m2ts .m4a .m4b .m4v .mka .mkv .mov .mp2
+    .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .sph .ts .w64 .wav .weba .webm .wma .wmv .wv""".split()
 )
 QUIET_SECONDS = 0.5  # shorter work gets no progress bar
 
@@ -55,7 +56,7 @@ class Detector:
             raise InputError(f"The device {self.device} is not available here.") from error
         try:
             return transformers.pipeline(task, model, device=self.device, trust_remote_code=False)  # type: ignore
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, SafetensorError) as error:
             raise InputError(f"The model {model} cannot be loaded: {str(error).splitlines()[0]}") from error
 
     def __call__(self, path: Path) -> DialogueEvents:

@@ -33,6 +33,9 @@ def run(inputs: Sequence[Path], reference: Path | None, detect: Detector, as_jso
     if reference and not reference.is_dir() and len(files) > 1:
         raise InputError(f"{reference} is not a folder, so it cannot annotate {len(files)} recordings.")
     sources = [_reference_of(path, reference) for path in files]
+    for source, path in dict(zip(sources, files, strict=True)).items():
+        if (first := files[sources.index(source)]) != path:
+            raise InputError(f"{first} and {path} would both be scored against {source}; pass one, or rename it.")
     references = [read_json(path) if _is_json(path) else read_table(path) for path in sources]
     found = [read_json(path) if _is_json(path) else detect(path) for path in files]
     for source, annotated, events in zip(sources, references, found, strict=True):
@@ -65,7 +68,7 @@ def _reference_of(path: Path, reference: Path | None) -> Path:
     held = {file.name.lower(): file for file in folder.iterdir() if file.absolute() != path.absolute()}
     if found := [held[name.lower()] for name in names if name.lower() in held]:
         return found[0]
-    raise InputError(f"{path} has no annotations in {folder}; add {names[0]}, or pass --reference.")
+    raise InputError(f"{path} has no annotations in {folder}; they would be in {names[0]}.")
 
 
 def _check_fit(source: Path, annotated: Sequence[dict[str, Any]], events: DialogueEvents) -> None:

@@ -1,5 +1,6 @@
 """`multimodal-dialogue events`."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,14 +9,14 @@ from rich import box
 from rich.table import Column, Table
 
 from multimodal_dialogue import DialogueEvents, InputError
-from multimodal_dialogue.formats.event_json import is_unedited, write_json
+from multimodal_dialogue.formats.event_json import is_replaceable, write_json
 from multimodal_dialogue.timeline import LABELS
 
 from .detection import MEDIA, Detector, files_in
 from .terminal import exit_status, printable, results
 
 
-def run(inputs: Sequence[Path], output: Path | None, detect: Detector, overwrite: bool) -> bool:
+def run(inputs: Sequence[Path], output: str | None, detect: Detector, overwrite: bool) -> bool:
     """Analyse every recording that can be read, and say whether all could."""
     files = files_in(inputs, MEDIA)
     targets = _targets(files, output) if output else {}
@@ -23,21 +24,28 @@ def run(inputs: Sequence[Path], output: Path | None, detect: Detector, overwrite
 
     def analyse(path: Path) -> bool:
         target = targets.get(path)
-        if target and target.exists() and target.stat().st_size and not (overwrite or is_unedited(target)):
-            raise InputError(f"{target} was edited or written by something else; pass --overwrite to replace it.")
+        if (
+            target
+            and path.exists()
+            and target.exists()
+            and target.stat().st_size
+            and not (overwrite or is_replaceable(target, path))
+        ):
+            raise InputError(f"{target} was edited, or is not about {path}; pass --overwrite to replace it.")
         events = detect(path)
         if target:
             target.parent.mkdir(parents=True, exist_ok=True)
-            write_json(events, target)
+            write_json(events, target, path)
         _show(path, events)
         return True
 
     return not sum(exit_status(lambda: analyse(path)) for path in files)  # noqa: B023
 
 
-def _targets(files: Sequence[Path], output: Path) -> dict[Path, Path]:
+def _targets(files: Sequence[Path], typed: str) -> dict[Path, Path]:
     """Where each recording's events go. Recordings of one name get their folder's name and their extension too."""
-    if output.suffix and not output.is_dir():
+    output = Path(typed)
+    if output.suffix and not (output.is_dir() or typed.endswith(("/", os.sep))):
         if output.suffix.lower() != ".json":
             raise InputError(f"{output} has an unknown format; give a .json file, or a folder.")
         if len(files) > 1:

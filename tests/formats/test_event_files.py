@@ -5,17 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from multimodal_dialogue import DialogueEvents, InputError
-from multimodal_dialogue.formats.event_json import is_unedited, read_json, write_json
+from multimodal_dialogue.formats.event_json import is_replaceable, read_json, write_json
 from multimodal_dialogue.formats.event_table import read_table
 
 EXPECTED = [{"label": "verbal_listening", "start": 62.5, "end": 63.0, "speaker": "Zoë", "addressee": None}]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
     "text",
     [
         "label,start,end,speaker\nverbal_listening,62.5,63,Zoë\n",
+        '"label";"start_s";"end (sec.)";"speaker"\n"verbal_listening";62.5;63;"Zoë"\n',
         "Label;Start;End;Speaker\r\nVerbal listening;62,5;63;Zoë\r\n;;;\r\n",
         'Coding, round 2\n\nSPEAKER\tEnd time\tStart (s)\tLabel\n\nZoë\t0:01:03\t1:02.5\t"verbal-listening"\n',
         'label, start, end, speaker, note\rverbal_listening, "62,5", 63 s, Zoë, "so, so"\r',
@@ -24,6 +25,12 @@ EXPECTED = [{"label": "verbal_listening", "start": 62.5, "end": 63.0, "speaker":
 def test_tables_as_people_save_them(tmp_path, text, encoding):
     (tmp_path / "a.csv").write_bytes(text.encode(encoding))
     assert read_table(tmp_path / "a.csv") == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["Noë Növî-Naçtôgî", "Вири", "윽젖", "Vevo 👨‍🔬 ✅", "83 µm № 48"])
+def test_names_keep_their_letters(tmp_path, name):
+    (tmp_path / "a.csv").write_bytes(f"label,start,speaker\nx,1,{name}\ny,2,B\n".encode())
+    assert read_table(tmp_path / "a.csv")[0]["speaker"] == name
 
 
 @pytest.mark.parametrize(
@@ -36,6 +43,7 @@ def test_tables_as_people_save_them(tmp_path, text, encoding):
         ("label,start,end\nx,5,4\n", "before its start"),
         ("label,start,end\nx,1,5,2,5\n", "more cells"),
         ("label,start,start\nx,1,2\n", "more than one column"),
+        ('label,start,note\nx,1,"oh\nx,2,b\n', "stray quote"),
         ("label,start\n,1\n", "no label"),
         ("meeting,label,start\na,x,1\nb,x,1\n", "2 recordings"),
     ],
@@ -55,7 +63,7 @@ def test_json_round_trip(tmp_path_factory, rows):
     write_json(written := DialogueEvents(found, ["verbal_listening"], 12.5), path)
     read = read_json(path)
     assert (read, vars(read)) == (written, vars(written))
-    assert is_unedited(path)
+    assert is_replaceable(path)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +72,6 @@ def test_json_round_trip(tmp_path_factory, rows):
 def test_bad_json_names_the_cause(tmp_path, change, cause):
     write_json(DialogueEvents(), path := tmp_path / "a.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
-    assert not is_unedited(path)
+    assert not is_replaceable(path)
     with pytest.raises(InputError, match=cause):
         read_json(path)

@@ -1,5 +1,6 @@
 import socket
 from fractions import Fraction
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from multimodal_dialogue import InputError
 from multimodal_dialogue.media.audio import AudioReader, in_blocks, read_audio
+from multimodal_dialogue.media.clock import on_clock
 
 
 def beep(rate, at=1.5, duration=3.0):
@@ -68,9 +70,17 @@ def test_sound_that_starts_after_the_picture(tmp_path, name, codec):
     assert onsets(read_audio(path)) == pytest.approx([2.5], abs=0.03)
 
 
-def test_a_gap_in_the_packets_is_silence(tmp_path):
+def test_one_corrupt_time_stamp_shifts_nothing():
+    frames = [SimpleNamespace(time=index / 50, samples=320, sample_rate=16000) for index in range(300)]
+    frames[40].time += 11
+    frames[200].time -= 0.5
+    assert list(on_clock(frames, 0, True)) == [(0, frame) for frame in frames]
+
+
+def test_a_gap_in_the_packets_is_silence(tmp_path, caplog):
     path = write(tmp_path / "a.mka", "pcm_s16le", 48000, [(0, beep(48000)), (15, beep(48000))])
     assert onsets(read_audio(path)) == pytest.approx([1.5, 16.5], abs=0.01)
+    assert "no sound for 12 s" in caplog.text
 
 
 def test_a_rate_that_changes_midway(tmp_path):

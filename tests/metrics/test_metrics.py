@@ -69,6 +69,17 @@ def test_recordings_can_be_added_one_by_one_and_be_empty():
     assert metric.compute()[LISTENS]["f1"] == 1
 
 
+def test_references_with_blanks_are_compared_by_onset():
+    found = [{"label": LISTENS, "start": 3, "end": 9}]
+    blank = [{"label": LISTENS, "start": 3, "end": float("nan"), "speaker": float("nan")}]
+    assert (
+        WindowAccuracy().compute(predictions=[found], references=[blank], durations=[30])[LISTENS]["window_accuracy"]
+        == 1
+    )
+    with pytest.raises(ValueError, match="for each recording"):
+        DialogueEventMetric().compute(predictions=found, references=blank)
+
+
 def test_window_accuracy_is_balanced():
     reference = events((LISTENS, 10), (LISTENS, 50))
     result = WindowAccuracy().compute(predictions=[reference[:1], []], references=[reference, []], durations=[100, 5])

@@ -71,7 +71,7 @@ def test_adding_a_stream_keeps_what_was_learned(inputs, tmp_path):
 
 
 def test_an_unknown_type_trains_detection_but_not_type(inputs):
-    model = tiny()
+    model = tiny(window_weight=1)
     unknown, known = (model(**inputs, labels=torch.tensor([row] * 2)) for row in ([0.5, 0.5, 0], [1.0, 0, 0]))
     torch.testing.assert_close(unknown.window_loss, known.window_loss)
     assert unknown.type_loss == 0

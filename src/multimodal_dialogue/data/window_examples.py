@@ -19,7 +19,7 @@ from .features import read_row
 ONSET_FLAT, ONSET_REACH = 0.15, 0.35  # a frame's target is 1 this near an onset, and falls to 0 by that far
 UNSCORED_REACH = 0.5
 LIKELY_TARGET = 0.88  # the share of such overlaps that a person labelled as interruptions
-LIKELY_WEIGHT = 0.2
+LIKELY_WEIGHT = 0.1
 AUDIO_ALONE = 0.1
 
 

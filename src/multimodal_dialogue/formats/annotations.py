@@ -36,9 +36,10 @@ def parse_seconds(value: object, where: str) -> float:
 
 def checked_event(event: Any, where: str) -> dict[str, Any]:
     """The event with its label and times in their standard form. With no `end`, it is an instant."""
-    if not isinstance(event, dict) or not event.get("label"):
-        raise InputError(f"{where}: the event has no label.")
-    start = parse_seconds(event.get("start"), where)
+    for field in ("label", "start"):
+        if not isinstance(event, dict) or event.get(field) in (None, ""):
+            raise InputError(f"{where}: the event has no {field}.")
+    start = parse_seconds(event["start"], where)
     end = start if event.get("end") in (None, "") else parse_seconds(event["end"], where)
     if end < start:
         raise InputError(f"{where}: the event ends at {end} s, before its start at {start} s.")

@@ -15,10 +15,16 @@ def _checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def write_json(events: DialogueEvents, path: Path) -> None:
+def _identity(recording: Path | None) -> dict[str, Any] | None:
+    """Tells recordings apart without giving their folders away."""
+    return {"name": recording.name, "bytes": recording.stat().st_size} if recording else None
+
+
+def write_json(events: DialogueEvents, path: Path, recording: Path | None = None) -> None:
     """Write the whole file or nothing."""
     content = {
         "format_version": EVENT_FILE_VERSION,
+        "recording": _identity(recording),
         "duration": events.duration,
         "analysed": events.analysed,
         "people": events.people,
@@ -30,13 +36,14 @@ def write_json(events: DialogueEvents, path: Path) -> None:
     unfinished.replace(path)
 
 
-def is_unedited(path: Path) -> bool:
-    """Whether a file is as `write_json` left it, so that replacing it loses nobody's work."""
+def is_replaceable(path: Path, recording: Path | None = None) -> bool:
+    """Whether a file is as `write_json` left it for this recording, so that replacing it loses nobody's work."""
     try:
         content = json.loads(read_bytes(path))
     except ValueError:
         return False
-    return isinstance(content, dict) and content.pop("checksum", None) == _checksum(content)
+    unedited = isinstance(content, dict) and content.pop("checksum", None) == _checksum(content)
+    return unedited and content.get("recording") == _identity(recording)
 
 
 def read_json(path: Path) -> DialogueEvents:

@@ -12,6 +12,7 @@ import soxr
 from av.container import InputContainer
 
 from ..errors import InputError
+from .clock import on_clock
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +20,7 @@ SAMPLE_RATE = 16_000
 MAX_HOURS = 24
 MAX_CHANNELS = 64
 PIECE = 10 * SAMPLE_RATE
-CLOCK_TOLERANCE = 0.06  # time stamps jitter; only a larger step is a gap
-CLOCK_RESET = 1.0  # a larger step backwards is a new clock, as in joined files
+NOTICEABLE = 1.0  # seconds of missing sound that earn a warning
 BARE_STREAMS = ("aac", "ac3", "eac3", "mp3")  # FFmpeg guesses their length and time stamps from the first frames
 
 
@@ -107,46 +107,49 @@ class AudioReader:
             stream = media.streams.best("audio")
             if not isinstance(stream, av.AudioStream):
                 raise InputError(f"{self.name} has no audio track.")
-            clocked = media.format.name not in BARE_STREAMS
+            if (count := len(media.streams.audio)) > 1:
+                number = media.streams.audio.index(stream) + 1
+                logger.warning("%s has %d audio tracks; only track %d is analysed.", self.name, count, number)
+            stamped = media.format.name not in BARE_STREAMS
             if media.duration:
                 self.expected_duration = media.duration / av.time_base
-                self._check_length(self.expected_duration if clocked else 0)
-            origin, position = (media.start_time or 0) / av.time_base, 0.0
-            resampler, form, first_rate = None, None, stream.rate
-            for frame in self._frames(media, stream):
-                gap = 0.0 if frame.time is None else frame.time - origin - position
-                if gap < -CLOCK_RESET or not (clocked or frame.sample_rate == first_rate):
-                    origin, gap = origin + gap, 0.0
-                elif gap < -CLOCK_TOLERANCE:
-                    continue
+                self._check_length(self.expected_duration if stamped else 0)
+            resampler, form, position, lost = None, None, 0.0, 0.0
+            origin = (media.start_time or 0) / av.time_base
+            for gap, frame in on_clock(self._frames(media, stream, stamped), origin, stamped):
+                lost += gap if position else 0
+                position += gap + frame.samples / frame.sample_rate
+                self._check_length(position)
                 frame_form = (frame.sample_rate, frame.layout.name, frame.format.name)
-                if resampler is None or frame_form != form or gap > CLOCK_TOLERANCE:
+                if gap or frame_form != form:
                     yield from _converted(resampler, None)
                     resampler, form = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=PIECE), frame_form
-                position += frame.samples / frame.sample_rate + (gap if gap > CLOCK_TOLERANCE else 0)
-                self._check_length(position)
-                if gap > CLOCK_TOLERANCE:
-                    missing = round(gap * SAMPLE_RATE)
-                    yield from (np.zeros((1, min(PIECE, left)), np.float32) for left in range(missing, 0, -PIECE))
+                for left in range(round(gap * SAMPLE_RATE), 0, -PIECE):
+                    yield np.zeros((1, min(PIECE, left)), np.float32)
                 frame.pts = None
                 yield from _converted(resampler, frame)
             if resampler is None:
                 raise InputError(f"{self.name} holds no sound that can be decoded.")
             yield from _converted(resampler, None)
+            lost += max((self.expected_duration or 0) - position, 0) if stamped else 0
+            if lost > NOTICEABLE:
+                logger.warning("%s has no sound for %.0f s of its length; it may be damaged.", self.name, lost)
 
-    def _frames(self, media: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
-        decoded, damaged = 0, 0
+    def _frames(self, media: InputContainer, stream: av.AudioStream, stamped: bool) -> Iterator[av.AudioFrame]:
+        decoded = damaged = False
         try:
             for packet in media.demux(stream):
                 try:
-                    yield from packet.decode()
-                    decoded += packet.size > 0
+                    for frame in packet.decode():
+                        decoded = True
+                        yield frame
                 except av.FFmpegError:
-                    damaged += 1
+                    damaged = True
         except av.FFmpegError:
-            logger.warning("%s is damaged or cut short; the rest of it could not be read.", self.name)
+            damaged = True
         if decoded and damaged:
-            logger.warning("%s is damaged: %d of its %d packets were lost.", self.name, damaged, decoded + damaged)
+            risk = "" if stamped else ", and times after the damage may be early"
+            logger.warning("%s is damaged; what decodes is analysed%s.", self.name, risk)
 
 
 def _converted(resampler: av.AudioResampler | None, frame: av.AudioFrame | None) -> Iterator[np.ndarray]:
@@ -161,7 +164,7 @@ def mix_down(channels: np.ndarray) -> np.ndarray:
     products = np.einsum("it,jt->ij", channels, channels).astype(np.float64)
     power = products.diagonal()
     opposed = products[power.argmax()] < -0.5 * np.sqrt(power * power.max())
-    return np.einsum("i,it->t", np.where(opposed, -1, 1).astype(np.float32) / len(channels), channels)
+    return np.einsum("i,it->t", np.where(opposed == opposed[0], 1, -1).astype(np.float32) / len(channels), channels)
 
 
 def in_blocks(pieces: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:

@@ -11,6 +11,7 @@ from ..timeline import Span
 from .audio import AudioReader
 
 KEYS = ("media", "raw", "array", "sampling_rate", "exclude")
+UNREAD_KEYS = ("transcript", "tracks")  # refused, where other columns of a dataset are passed over
 FORMS = 'a path, {"media": path} or {"raw": samples, "sampling_rate": rate}'
 
 
@@ -23,6 +24,8 @@ class Recording:
 
     @classmethod
     def from_input(cls, given: Any) -> "Recording":
+        if hasattr(given, "read"):
+            given = given.read()
         if isinstance(given, bytes):
             return cls(AudioReader(io.BytesIO(given)))
         if isinstance(given, str | os.PathLike):

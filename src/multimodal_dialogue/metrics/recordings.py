@@ -1,12 +1,14 @@
 """What the metrics share: their input, a list of events per recording, and intervals over recordings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import datasets
 import evaluate
 import numpy as np
+import pandas
 
+from ..errors import InputError
 from .matching import EventRecord
 
 FIELDS = {"label": "string", "start": "float64", "end": "float64", "speaker": "string"}
@@ -47,7 +49,10 @@ class RecordingMetric(evaluate.Metric):
 
 
 def _trimmed(events: Sequence[EventRecord]) -> list[dict[str, Any]]:
-    return [{"end": event["start"], "speaker": None} | {k: event[k] for k in FIELDS if k in event} for event in events]
+    if isinstance(events, Mapping):
+        raise InputError("A metric takes a list of events for each recording; put a single recording's in a list.")
+    given = ({name: event[name] for name in FIELDS if not pandas.isna(event.get(name))} for event in events)
+    return [dict.fromkeys(FIELDS) | event for event in given]
 
 
 def ratio(part: Any, whole: Any) -> Any:
@@ -66,6 +71,8 @@ def with_intervals(counts: np.ndarray, figures: Callable[..., dict[str, Any]]) -
         `None` for a figure that the counts do not define, and for the interval of a single recording.
     """
     rng, size = np.random.default_rng(0), len(counts)
+    if not size:
+        raise InputError("There are no recordings to score.")
     totals = np.array([counts[rng.integers(size, size=size)].sum(0) for _ in range(RESAMPLES)])
     resampled, result = figures(*totals.T), dict[str, Any]()
     for name, value in figures(*counts.sum(0)).items():

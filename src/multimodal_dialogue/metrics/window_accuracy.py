@@ -15,6 +15,7 @@ class WindowAccuracy(RecordingMetric):
     """Accuracy per family on balanced windows: the mean of that on windows with an event and on windows without.
 
     Events are rare, so a high figure can hide mostly false alarms. Read it beside [`DialogueEventMetric`].
+    Where a recording's reference lacks ends, onsets alone are compared.
     """
 
     def _compute(
@@ -37,10 +38,15 @@ class WindowAccuracy(RecordingMetric):
 def _counts(
     found: Sequence[EventRecord], reference: Sequence[EventRecord], duration: float | None, family: str
 ) -> list[int]:
-    ends = window_ends(duration or max((event["end"] for event in [*found, *reference]), default=0))
+    if any(event["end"] in (None, event["start"]) for event in reference):  # only onsets were marked
+        found, reference = ([{**event, "end": None} for event in side] for side in (found, reference))
+    last = max((event["end"] or event["start"] for event in [*found, *reference]), default=0)
+    ends = window_ends(duration or last // 1 + 1)
 
     def windows(events: Sequence[EventRecord], wanted: str) -> np.ndarray:
-        return label_windows((Span(e["start"], e["end"]) for e in events if family_of(e["label"]) == wanted), ends)
+        return label_windows(
+            (Span(e["start"], e["end"] or e["start"]) for e in events if family_of(e["label"]) == wanted), ends
+        )
 
     said, positive = windows(found, family), windows(reference, family)
     negative = ~positive & ~windows(reference, UNSCORED)

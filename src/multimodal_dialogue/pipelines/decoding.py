@@ -16,6 +16,7 @@ from .scoring import Scores
 
 FAINTEST = -4.0  # peaks below this logit are not candidates
 EARLIEST = 0.3  # a voice in a recording's first moment may have begun before it
+TOGETHER, CLEAR = 0.35, 0.6
 LONGEST = 300 * FRAME_RATE
 
 
@@ -67,7 +68,23 @@ def family_logits(logits: np.ndarray, ids: list[int]) -> np.ndarray:
     return np.logaddexp.reduce(logits[..., ids].astype(np.float32), axis=-1)
 
 
-def find_candidates(scores: Scores, config: MixerConfig) -> Iterator[Candidate]:
+def find_candidates(scores: Scores, config: MixerConfig) -> list[Candidate]:
+    """The possible onsets, in order.
+
+    A faint voice is often shared out between two slots. So of peaks at one moment only the highest stays, unless both
+    voices are clearly heard.
+    """
+    kept: list[Candidate] = []
+    for peak in sorted(_peaks(scores, config), key=lambda peak: peak.start):
+        together = kept and peak.start - kept[-1].start < TOGETHER
+        if together and min(_opening(scores, one.slot, one.start).max() for one in (kept[-1], peak)) < CLEAR:
+            kept[-1] = max(kept[-1], peak, key=lambda one: one.logit)
+        else:
+            kept.append(peak)
+    return kept
+
+
+def _peaks(scores: Scores, config: MixerConfig) -> Iterator[Candidate]:
     """The peaks of the onset head. One voice's onset goes to the likeliest family alone."""
     rate, families = scores.onset_rate, list(config.families.items())
     for slot in range(scores.onsets.shape[1]):

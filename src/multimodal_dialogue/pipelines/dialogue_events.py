@@ -9,7 +9,7 @@ import numpy as np
 from transformers import Pipeline
 
 from ..errors import InputError
-from ..media.recording import KEYS, Recording
+from ..media.recording import KEYS, UNREAD_KEYS, Recording
 from ..timeline import DialogueEvents
 from .decoding import Calibration, decode_onsets, decode_paper_windows, input_kind
 from .scoring import score_features
@@ -62,8 +62,10 @@ class DialogueEventPipeline(Pipeline):
         if isinstance(inputs, list | tuple):
             return [detect(recording) for recording in inputs]
         if columns := getattr(inputs, "column_names", None):
-            return map(detect, inputs.select_columns([name for name in columns if name in KEYS] or columns))
-        single = isinstance(inputs, str | bytes | Mapping) or hasattr(inputs, "shape")
+            return map(
+                detect, inputs.select_columns([name for name in columns if name in KEYS + UNREAD_KEYS] or columns)
+            )
+        single = isinstance(inputs, str | bytes | Mapping) or hasattr(inputs, "shape") or hasattr(inputs, "read")
         if single or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
             return detect(inputs)
         return map(detect, inputs)

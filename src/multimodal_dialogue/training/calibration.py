@@ -17,6 +17,8 @@ from ..timeline import UNSCORED, Span, family_of
 from ..windows import label_windows
 
 THRESHOLDS = np.linspace(0.05, 0.95, 37)
+# F1 is flat around its peak. The top of that plateau gives up little of it, and has far fewer false alarms.
+NEAR_BEST = 0.97
 
 Scored = tuple[Scores, list[dict[str, Any]]]
 
@@ -32,7 +34,7 @@ def score_rows(model: MixerForDialogueEvents, features: datasets.Dataset, stream
 def fit_calibrations(
     model: MixerForDialogueEvents, features: datasets.Dataset, streams: Sequence[str]
 ) -> dict[str, Calibration]:
-    """For each family: logistic calibration, and the threshold with the best F1."""
+    """For each family: logistic calibration, and the highest threshold whose F1 is near the best."""
     scored, config = list(score_rows(model, features, streams)), model.config
     return {
         family: Calibration(*_fit_onsets(scored, config, family), *_fit_windows(scored, config, family))
@@ -88,5 +90,4 @@ def _fit(logits: np.ndarray, outcomes: np.ndarray, positives: int) -> tuple[floa
     slope, intercept = float(fit.coef_[0, 0]), float(fit.intercept_[0])
     kept = special.expit(slope * logits + intercept) >= THRESHOLDS[:, None]
     f1 = 2 * (kept & outcomes).sum(1) / (kept.sum(1) + positives)
-    # F1 is flat around its peak, so the middle of the plateau is steadier than the peak itself.
-    return slope, intercept, float(np.median(THRESHOLDS[f1 >= 0.99 * f1.max()]))
+    return slope, intercept, float(THRESHOLDS[f1 >= NEAR_BEST * f1.max()].max())

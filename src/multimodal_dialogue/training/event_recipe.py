@@ -43,11 +43,11 @@ class EventRecipe:
     segmentation_learning_rate: float = 8e-4
     segmentation_move_back: float = _setting(0.25, "The share of fine-tuning to undo, which suits real voices better.")
     audio_every: int = _setting(4, "One training scene in this many also gets the audio stream.")
-    hours: float = _setting(60.0, "Hours of scenes that the Mixer trains on.")
-    validation_hours: float = _setting(8.0, "Hours of scenes that its scores are calibrated on.")
-    steps: int = _setting(8000, "Steps of training the Mixer.")
+    hours: float = _setting(36.0, "Hours of scenes that the Mixer trains on.")
+    validation_hours: float = _setting(6.0, "Hours of scenes that its scores are calibrated on.")
+    steps: int = _setting(4000, "Steps of training the Mixer.")
     batch_size: int = _setting(24, "Scenes per step and process; each gives about eight windows.")
-    learning_rate: float = 2e-3
+    learning_rate: float = 4e-3
 
     def _folder(self, stage: str, sources: EventSources, last_setting: str) -> Path:
         """A stage's folder, which depends on the data and on the settings up to `last_setting`."""

@@ -10,8 +10,8 @@ from ...versions import CHECKPOINT_VERSION, check_version
 
 STREAMS = ("activity", "audio", "text", "video")
 DEFAULT_STREAMS = {
-    "activity": {"tokens": 50, "size": 20, "kernel": 9},
-    "audio": {"tokens": 25, "size": 384},
+    "activity": {"tokens": 50, "size": 20, "convolutions": 8},
+    "audio": {"tokens": 25, "size": 384, "convolutions": 2},
 }
 
 
@@ -21,13 +21,14 @@ class MixerConfig(PreTrainedConfig):
 
     Args:
         streams: For each of `activity`, `audio`, `text` and `video` that the model reads: its `tokens` per window,
-            their `size`, and optionally the odd number of neighbouring tokens, `kernel`, that its projection sees.
-            A stream that is already `hidden_size` wide, with no kernel, is not projected.
+            their `size`, and optionally a number of dilated `convolutions` to pass them through first.
+            A stream that is not `hidden_size` wide is projected.
         hidden_size: Width of every token inside the Mixer (the paper's D).
         token_mlp_size: Hidden width of the token-mixing MLP (D_S).
         channel_mlp_size: Hidden width of the channel-mixing MLP (D_C).
         num_frames: Frames per window of the onset head.
         positive_weight: How much more a frame with an onset counts in the loss than one without.
+        window_weight: The weight of the window head's loss beside the onset head's.
         calibration: Per kind of input and family of labels, the fields of
             [`~multimodal_dialogue.pipelines.decoding.Calibration`].
     """
@@ -36,13 +37,14 @@ class MixerConfig(PreTrainedConfig):
 
     format_version: int = CHECKPOINT_VERSION
     streams: dict[str, dict[str, int]] | None = None
-    hidden_size: int = 64
-    num_hidden_layers: int = 4
-    token_mlp_size: int = 128
-    channel_mlp_size: int = 192
+    hidden_size: int = 48
+    num_hidden_layers: int = 2
+    token_mlp_size: int = 48
+    channel_mlp_size: int = 96
     dropout: float | int = 0.0
     num_frames: int = 50
     positive_weight: float | int = 3.0
+    window_weight: float | int = 0.1
     calibration: dict[str, dict[str, dict[str, float | int]]] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:

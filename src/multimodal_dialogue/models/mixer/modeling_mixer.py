@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
 from .configuration_mixer import STREAMS, MixerConfig
@@ -32,18 +32,40 @@ class DialogueEventOutput(ModelOutput):
     type_loss: Tensor | None = None
 
 
-class StreamEmbedding(nn.Module):
-    """Brings one stream to the Mixer's width, then applies dropout and layer norm."""
+class DilatedConvolution(nn.Module):
+    """Combines each token with the two that lie `reach` before and after it."""
 
-    def __init__(self, config: MixerConfig, size: int, kernel: int) -> None:
+    def __init__(self, width: int, reach: int) -> None:
         super().__init__()
-        fits = size == config.hidden_size and kernel == 1
-        self.projection = nn.Identity() if fits else nn.Conv1d(size, config.hidden_size, kernel, padding=kernel // 2)
+        self.reach = reach
+        self.norm = nn.LayerNorm(width)
+        self.taps = nn.Linear(3 * width, width)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        padded = functional.pad(self.norm(hidden), (0, 0, self.reach, self.reach))
+        neighbours = [padded[:, tap * self.reach :][:, : hidden.shape[1]] for tap in range(3)]
+        return functional.relu(self.taps(torch.cat(neighbours, dim=-1)))
+
+
+class StreamEmbedding(nn.Module):
+    """Brings one stream to the Mixer's width, then applies dropout and layer norm.
+
+    Token mixing has to learn a pattern anew at each place in the window. Convolutions before it learn it once.
+    """
+
+    def __init__(self, config: MixerConfig, size: int, convolutions: int) -> None:
+        super().__init__()
+        width = config.hidden_size
+        self.projection = nn.Identity() if size == width else nn.Linear(size, width)
+        self.convolutions = nn.ModuleList(DilatedConvolution(width, 2 ** (i % 4)) for i in range(convolutions))
         self.dropout = nn.Dropout(config.dropout)
         self.norm = nn.LayerNorm(config.hidden_size)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.norm(self.dropout(self.projection(features.mT).mT))
+        hidden = self.projection(features)
+        for convolution in self.convolutions:
+            hidden = hidden + convolution(hidden)
+        return self.norm(self.dropout(hidden))
 
 
 class MixerLayer(nn.Module):
@@ -87,7 +109,7 @@ class MixerForDialogueEvents(PreTrainedModel):
         self.tokens = {name: streams[name]["tokens"] for name in STREAMS if name in streams}
         self.embeddings = nn.ModuleDict(
             {
-                name: StreamEmbedding(config, streams[name]["size"], streams[name].get("kernel", 1))
+                name: StreamEmbedding(config, streams[name]["size"], streams[name].get("convolutions", 0))
                 for name in self.tokens
             }
         )
@@ -96,6 +118,12 @@ class MixerForDialogueEvents(PreTrainedModel):
         self.classifier = nn.Linear(config.hidden_size, len(config.labels))
         self.frame_classifier = nn.Linear(config.hidden_size, len(config.labels))
         self.post_init()
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        super()._init_weights(module)
+        if isinstance(module, nn.Linear):  # the usual 0.02 suits far wider layers
+            initialization.normal_(module.weight, std=0.6 * module.in_features**-0.5)
 
     def forward(
         self,
@@ -152,7 +180,8 @@ class MixerForDialogueEvents(PreTrainedModel):
 
         losses: dict[str, Tensor] = {}
         if labels is not None:
-            losses["window_loss"], losses["type_loss"] = self._losses(logits, labels, label_weights, 1.0)
+            parts = self._losses(logits, labels, label_weights, 1.0)
+            losses["window_loss"], losses["type_loss"] = (self.config.window_weight * part for part in parts)
         if frame_labels is not None and frame_logits is not None:
             weight = self.config.positive_weight
             losses["onset_loss"], type_loss = self._losses(frame_logits, frame_labels, frame_label_weights, weight)

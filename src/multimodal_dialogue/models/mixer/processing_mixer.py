@@ -99,7 +99,10 @@ class DialogueEventProcessor(ProcessorMixin):
             Each stream with shape `(seconds * 3, tokens, size)`. Row `3 * (k - 1) + slot` is the window `[k - 5, k)`
             from the side of one of the three speaker slots.
         """
-        audio = Recording.from_input(recording).audio
+        given = Recording.from_input(recording)
+        if given.exclude:
+            raise InputError('The processor gives every window; pass "exclude" to the pipeline.')
+        audio = given.audio
         parts = [part.inputs(*every_listener(part.window_ends)) for part in stretches(self.encode(audio, streams))]
         if not parts:
             raise InputError(f"{audio.name} has no samples.")
