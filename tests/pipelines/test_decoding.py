@@ -52,3 +52,19 @@ def test_training_targets_decode_to_their_event(start, label, slot):
     onsets = special.logit(np.stack(targets, axis=1).clip(1e-6, 0.99))
     (found,) = decode(scores_of([(slot, start, start + 1, 1)], onsets))
     assert (found["label"], found["start"]) == (label, pytest.approx(start, abs=0.06))
+
+
+@pytest.mark.parametrize(("level", "count"), [(0.4, 1), (0.9, 2)])
+def test_a_faint_voice_in_two_slots_is_one_event(level, count):
+    scores = scores_of([(0, 0, 9, 1), (1, 5, 5.4, level), (2, 5.1, 5.5, level)])
+    scores.onsets[50, 1, 2], scores.onsets[51, 2, 2] = 1, 2
+    assert len(decode(scores)) == count
+
+
+def test_overlap_elsewhere_makes_an_event_likelier():
+    def score(*more):
+        scores = scores_of([(0, 0, 20, 1), (1, 5, 5.4, 0.7), *more])
+        scores.onsets[50, 1, 2] = 3
+        return decode(scores, liveliness_slope=0.5, threshold=0)[0]["score"]
+
+    assert score((2, 12, 14, 1)) > score((2, 5.4, 5.9, 1)) == score()

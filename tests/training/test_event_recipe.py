@@ -88,6 +88,6 @@ def test_calibration_recovers_true_chances():
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 3, 20000)
     outcomes = rng.random(20000) < special.expit(0.5 * logits - 1)
-    slope, intercept, threshold = _fit(logits, outcomes, outcomes.sum())
+    slope, intercept, threshold = _fit(logits[:, None], outcomes, outcomes.sum())
     assert (slope, intercept) == pytest.approx((0.5, -1), abs=0.05)
     assert 0.33 < threshold < 0.5  # a little above half the best F1, where the F1 of calibrated scores peaks

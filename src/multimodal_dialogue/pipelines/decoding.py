@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import signal, special
+from scipy import special
 
 from ..encoders.segmentation import FRAME_RATE
 from ..models.mixer import MixerConfig
 from ..models.mixer.listener_windows import AUDIBLE
 from ..timeline import SPURT_GAP, Span
 from ..windows import decode_windows, positive_runs
+from .candidates import Candidate, family_logits, find_candidates
 from .scoring import Scores
 
-FAINTEST = -4.0  # peaks below this logit are not candidates
-EARLIEST = 0.3  # a voice in a recording's first moment may have begun before it
-TOGETHER, CLEAR = 0.35, 0.6
 LONGEST = 300 * FRAME_RATE
 
 
@@ -25,18 +23,29 @@ class Calibration:
     """Turns one family's logits into chances, and says which chance is enough.
 
     Attributes:
-        slope, intercept, threshold: For the onset head.
-        type_slope: Scales the logits of the family's types.
+        slope, voice_slope, holder_slope, liveliness_slope, intercept: A logistic model of a candidate's evidence.
+        type_slope, type_intercept: Scale the logits of the family's types, and shift the first type's.
         window_slope, window_intercept, window_threshold: For the paper's window head.
     """
 
     slope: float = 1.0
+    voice_slope: float = 0.0
+    holder_slope: float = 0.0
+    liveliness_slope: float = 0.0
     intercept: float = 0.0
     threshold: float = 0.5
     type_slope: float = 1.0
+    type_intercept: float = 0.0
     window_slope: float = 1.0
     window_intercept: float = 0.0
     window_threshold: float = 0.5
+
+    def chance(self, candidate: Candidate) -> float:
+        slopes = [self.slope, self.voice_slope, self.holder_slope, self.liveliness_slope]
+        return float(special.expit(np.dot(slopes, candidate.evidence) + self.intercept))
+
+    def types(self, logits: np.ndarray) -> np.ndarray:
+        return self.type_slope * logits.astype(np.float32) + self.type_intercept * (np.arange(len(logits)) == 0)
 
     @classmethod
     def stored(cls, config: MixerConfig, kind: str) -> dict[str, "Calibration"]:
@@ -50,64 +59,16 @@ def input_kind(streams: Sequence[str]) -> str:
     return "+".join("mixed" if name == "activity" else name for name in streams)
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A possible onset, with the logit of each label of its family."""
-
-    start: float
-    slot: int
-    family: str
-    logits: np.ndarray
-
-    @property
-    def logit(self) -> float:
-        return float(np.logaddexp.reduce(self.logits))
-
-
-def family_logits(logits: np.ndarray, ids: list[int]) -> np.ndarray:
-    return np.logaddexp.reduce(logits[..., ids].astype(np.float32), axis=-1)
-
-
-def find_candidates(scores: Scores, config: MixerConfig) -> list[Candidate]:
-    """The possible onsets, in order.
-
-    A faint voice is often shared out between two slots. So of peaks at one moment only the highest stays, unless both
-    voices are clearly heard.
-    """
-    kept: list[Candidate] = []
-    for peak in sorted(_peaks(scores, config), key=lambda peak: peak.start):
-        together = kept and peak.start - kept[-1].start < TOGETHER
-        if together and min(_opening(scores, one.slot, one.start).max() for one in (kept[-1], peak)) < CLEAR:
-            kept[-1] = max(kept[-1], peak, key=lambda one: one.logit)
-        else:
-            kept.append(peak)
-    return kept
-
-
-def _peaks(scores: Scores, config: MixerConfig) -> Iterator[Candidate]:
-    """The peaks of the onset head. One voice's onset goes to the likeliest family alone."""
-    rate, families = scores.onset_rate, list(config.families.items())
-    for slot in range(scores.onsets.shape[1]):
-        logits = np.stack([family_logits(scores.onsets[:, slot], ids) for _, ids in families], axis=1)
-        for peak in signal.find_peaks(logits.max(1), FAINTEST, distance=max(SPURT_GAP * rate, 1))[0]:
-            index = int(logits[peak].argmax())
-            near = np.arange(max(peak - rate // 4, 0), min(peak + rate // 4 + 1, len(logits)))
-            start = float((np.average(near, weights=special.expit(logits[near, index])) + 0.5) / rate)
-            if start >= EARLIEST and _opening(scores, slot, start).max(initial=0) > AUDIBLE:
-                family, ids = families[index]
-                yield Candidate(start, slot, family, scores.onsets[peak, slot, ids].astype(np.float32))
-
-
 def decode_onsets(
     scores: Scores, config: MixerConfig, calibrations: dict[str, Calibration], duration: float
 ) -> Iterator[dict[str, Any]]:
     """Events from the onset head. Each lasts as long as its voice keeps talking."""
     for candidate in find_candidates(scores, config):
         fit = calibrations[candidate.family]
-        score = special.expit(fit.slope * candidate.logit + fit.intercept)
+        score = fit.chance(candidate)
         if score >= fit.threshold:
-            span = Span(candidate.start, min(_spurt_end(scores, candidate.slot, candidate.start), duration))
-            types = fit.type_slope * candidate.logits
+            span = Span(candidate.start, min(_spurt_end(scores, candidate), duration))
+            types = fit.types(candidate.logits)
             yield _event(config, candidate.family, types, span, score, _overlap(scores, candidate.slot, span))
 
 
@@ -122,7 +83,7 @@ def decode_paper_windows(
         for span, (first, stop) in zip(decode_windows(positive, duration), positive_runs(positive), strict=False):
             best = first + chances[first:stop].argmax()
             slot = int(logits[best].argmax())
-            types = fit.type_slope * scores.windows[best, slot, ids].astype(np.float32)
+            types = fit.types(scores.windows[best, slot, ids])
             yield _event(config, family, types, span, chances[best], _overlap(scores, slot, span))
 
 
@@ -142,19 +103,12 @@ def _event(
     }
 
 
-def _opening(scores: Scores, slot: int, start: float) -> np.ndarray:
-    return scores.activity[round(start * FRAME_RATE) :][: round(SPURT_GAP * FRAME_RATE), slot]
-
-
-def _talking(scores: Scores, slot: int, start: float) -> np.ndarray:
-    """Whether the slot talks at each frame from `start` on. A faint voice is measured against its own peak."""
-    return scores.activity[round(start * FRAME_RATE) :][:LONGEST, slot] >= _opening(scores, slot, start).max() / 2
-
-
-def _spurt_end(scores: Scores, slot: int, start: float) -> float:
-    frames = np.flatnonzero(_talking(scores, slot, start))
+def _spurt_end(scores: Scores, onset: Candidate) -> float:
+    """Where the voice next pauses. A faint one is measured against its own peak."""
+    ahead = scores.activity[round(onset.start * FRAME_RATE) :][:LONGEST, onset.slot]
+    frames = np.flatnonzero(ahead >= onset.voice / 2)
     last = frames[np.argmax(np.diff(frames, append=np.inf) >= SPURT_GAP * FRAME_RATE)]
-    return start + max(float(last + 1) / FRAME_RATE, 0.1)
+    return onset.start + max(float(last + 1) / FRAME_RATE, 0.1)
 
 
 def _overlap(scores: Scores, slot: int, span: Span) -> float:

@@ -5,13 +5,13 @@ from typing import Any
 
 import datasets
 import numpy as np
-from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 from ..data.features import read_row
 from ..metrics.matching import match_events
 from ..models.mixer import MixerConfig, MixerForDialogueEvents
-from ..pipelines.decoding import Calibration, family_logits, find_candidates
+from ..pipelines.candidates import family_logits, find_candidates
+from ..pipelines.decoding import Calibration
 from ..pipelines.scoring import NEVER, Scores, score_features
 from ..timeline import UNSCORED, Span, family_of
 from ..windows import label_windows
@@ -42,32 +42,34 @@ def fit_calibrations(
     }
 
 
-def _fit_onsets(scored: Sequence[Scored], config: MixerConfig, family: str) -> tuple[float, float, float, float]:
-    logits, outcomes, margins, positives = [], [], [], 0
+def _fit_onsets(scored: Sequence[Scored], config: MixerConfig, family: str) -> list[float]:
+    evidence, outcomes, margins, firsts, positives = [], [], [], [], 0
     labels = [config.labels[index] for index in config.families[family]]
     for scores, events in scored:
         found = [
-            {"label": labels[0], "start": candidate.start, "candidate": candidate}
+            {"label": candidate.family, "start": candidate.start, "candidate": candidate}
             for candidate in find_candidates(scores, config)
-            if candidate.family == family
         ]
         matching = match_events(found, [event for event in events if event["start"] >= 0], family)
         positives += len(matching.hits) + len(matching.misses)
-        logits += [event["candidate"].logit for event in [*(hit for hit, _ in matching.hits), *matching.false_alarms]]
+        evidence += [e["candidate"].evidence for e in [*(hit for hit, _ in matching.hits), *matching.false_alarms]]
         outcomes += [True] * len(matching.hits) + [False] * len(matching.false_alarms)
         for hit, reference in matching.hits:
-            if reference["label"] in labels:
-                types, right = hit["candidate"].logits, labels.index(reference["label"])
-                margins += list(types[right] - np.delete(types, right))
-    type_slope = 1.0
-    if margins:  # each margin counts for the right type, and its negation against
-        both = np.r_[margins, np.negative(margins)][:, None]
-        fit = LogisticRegression(fit_intercept=False).fit(both, np.arange(len(both)) < len(margins))
-        type_slope = max(float(fit.coef_[0, 0]), 1e-3)
-    return *_fit(np.array(logits), np.array(outcomes), positives), type_slope
+            if len(labels) == 2 and reference["label"] in labels:
+                margins.append(hit["candidate"].logits[:1] - hit["candidate"].logits[1:])
+                firsts.append(reference["label"] == labels[0])
+    return _fit(np.reshape(evidence, (-1, 4)), np.array(outcomes), positives) + _fit_types(margins, firsts)
 
 
-def _fit_windows(scored: Sequence[Scored], config: MixerConfig, family: str) -> tuple[float, float, float]:
+def _fit_types(margins: Sequence[np.ndarray], firsts: Sequence[bool]) -> list[float]:
+    """Slope and intercept for a family of two types, which count as equally common."""
+    if len(set(firsts)) < 2:
+        return [Calibration.type_slope, Calibration.type_intercept]
+    fit = LogisticRegression(C=100, class_weight="balanced").fit(margins, firsts)
+    return [float(fit.coef_[0, 0]), float(fit.intercept_[0])]
+
+
+def _fit_windows(scored: Sequence[Scored], config: MixerConfig, family: str) -> list[float]:
     logits, outcomes, positives = [], [], 0
     for scores, events in scored:
         best, ends = family_logits(scores.windows, config.families[family]).max(1), np.arange(len(scores.windows)) + 1
@@ -79,15 +81,17 @@ def _fit_windows(scored: Sequence[Scored], config: MixerConfig, family: str) -> 
         logits += list(best[asked])
         outcomes += list(positive[asked])
         positives += int(positive.sum())
-    return _fit(np.array(logits), np.array(outcomes), positives)
+    return _fit(np.array(logits)[:, None], np.array(outcomes), positives)
 
 
-def _fit(logits: np.ndarray, outcomes: np.ndarray, positives: int) -> tuple[float, float, float]:
-    """Slope, intercept and threshold. Without examples of both outcomes, the logits stay as they are."""
+def _fit(evidence: np.ndarray, outcomes: np.ndarray, positives: int) -> list[float]:
+    """A slope for each column of evidence, the intercept and the threshold.
+
+    Without examples of both outcomes, the logits in the first column stay as they are.
+    """
     if len(set(outcomes)) < 2:
-        return Calibration.slope, Calibration.intercept, Calibration.threshold
-    fit = LogisticRegression().fit(logits[:, None], outcomes)
-    slope, intercept = float(fit.coef_[0, 0]), float(fit.intercept_[0])
-    kept = special.expit(slope * logits + intercept) >= THRESHOLDS[:, None]
+        return [*np.eye(evidence.shape[1])[0].tolist(), Calibration.intercept, Calibration.threshold]
+    fit = LogisticRegression().fit(evidence, outcomes)
+    kept = fit.predict_proba(evidence)[:, 1] >= THRESHOLDS[:, None]
     f1 = 2 * (kept & outcomes).sum(1) / (kept.sum(1) + positives)
-    return slope, intercept, float(THRESHOLDS[f1 >= NEAR_BEST * f1.max()].max())
+    return [*fit.coef_[0].tolist(), float(fit.intercept_[0]), float(THRESHOLDS[f1 >= NEAR_BEST * f1.max()].max())]
