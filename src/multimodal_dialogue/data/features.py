@@ -50,7 +50,7 @@ def slot_of(event: Event, talk: dict[str, np.ndarray], activity: np.ndarray) -> 
 
 def encode_scene(scene: Scene, processor: DialogueEventProcessor, streams: Sequence[str]) -> dict[str, Any]:
     """One row of the dataset. Features are stored flat."""
-    blocks = list(processor.encode([scene.audio], streams, batch_size=16))
+    blocks = list(processor.encode([scene.audio], streams))
     features = {name: np.concatenate([block[name] for block in blocks]) for name in streams}
     audio, talk = features.get("audio", np.zeros((0, 0))), scene.talk()
     events = [

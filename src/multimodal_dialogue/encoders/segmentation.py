@@ -62,7 +62,9 @@ class HarmonicBranch(nn.Module):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        layers = ((nn.Conv2d(a, b, (5, 3), (2, 1), (2, 1)), nn.ReLU()) for a, b in pairwise((1, 16, 32, 32)))
+        layers = (
+            (nn.Conv2d(a, b, (5, 3), (2, 1), (2, 1)), nn.ReLU(inplace=True)) for a, b in pairwise((1, 16, 32, 32))
+        )
         self.convolutions = nn.Sequential(*chain(*layers))
         self.projection = nn.Linear(32 * 16, size)
 
@@ -107,8 +109,9 @@ class SegmentationModel(PreTrainedModel):
             labels: Who talks, shaped like `activity`, with the speakers in any order.
             label_weights: The weight of each label, of the same shape.
         """
-        hidden = self._front_end(input_values)
-        hidden = self.lstm(hidden + self.harmonics(input_values) if self.harmonics else hidden)[0]
+        # A whole batch's convolutions do not fit a CPU's cache, while the LSTM gains from a large batch.
+        parts = input_values.split(1) if input_values.is_cpu else [input_values]
+        hidden = self.lstm(torch.cat([self._front_end(part) for part in parts]))[0]
         for linear in self.linears:
             hidden = functional.leaky_relu(linear(hidden))
         logits = self.classifier(hidden).float()
@@ -125,15 +128,15 @@ class SegmentationModel(PreTrainedModel):
         That is the same arithmetic, several times faster on a CPU.
         """
         stride = self.filters.stride[0]
-        sound = functional.pad(self.wave_norm(sound[:, None]), (0, -sound.shape[1] % stride))
-        hidden = sound.unflatten(2, (-1, stride)).permute(0, 3, 1, 2)
+        padded = functional.pad(self.wave_norm(sound[:, None]), (0, -sound.shape[1] % stride))
+        hidden = padded.unflatten(2, (-1, stride)).permute(0, 3, 1, 2)
         bank = functional.pad(self.filters.weight[:, 0], (0, stride - 1)).unflatten(1, (-1, stride)).mT
         layers: list[Any] = [(bank, None), *((layer.weight, layer.bias) for layer in self.convolutions)]
         for (weight, bias), norm in zip(layers, self.norms, strict=True):
             hidden = functional.conv2d(hidden, weight[:, :, None].contiguous(memory_format=torch.channels_last), bias)
             hidden = functional.max_pool2d(hidden.abs_() if weight is bank else hidden, (1, 3))
             hidden = functional.leaky_relu(norm(hidden))
-        return hidden[:, :, 0].mT
+        return hidden[:, :, 0].mT + self.harmonics(sound) if self.harmonics else hidden[:, :, 0].mT
 
     def add_harmonics(self) -> None:
         """Add the branch for fine-tuning. Until then it changes nothing."""

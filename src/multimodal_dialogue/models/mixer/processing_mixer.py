@@ -79,7 +79,7 @@ class DialogueEventProcessor(ProcessorMixin):
         self.adapted_segmentation, self.encoders.segmentation = True, model
 
     def encode(
-        self, audio: Iterable[np.ndarray], streams: Sequence[str] | None = None, batch_size: int = 8
+        self, audio: Iterable[np.ndarray], streams: Sequence[str] | None = None, batch_size: int = 16
     ) -> Iterator[Features]:
         """Stream the features of consecutive pieces of mono 16 kHz audio, in blocks of whole seconds."""
         streams = self.checked_streams(streams or self.streams)
