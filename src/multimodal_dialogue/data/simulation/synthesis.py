@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -113,8 +113,14 @@ def _load_piper(name: str) -> PiperVoice:
     return PiperVoice.load(_download(PIPER, stem), _download(PIPER, f"{stem}.json"))
 
 
+@cache
+def _phonemizer() -> EspeakPhonemizer:
+    """Made once: each new one initialises eSpeak again, which can corrupt its tables."""
+    return EspeakPhonemizer()
+
+
 def phonemize(text: str, accent: str = "en-us") -> str:
-    return " ".join("".join(sentence) for sentence in EspeakPhonemizer().phonemize(accent, text))
+    return " ".join("".join(sentence) for sentence in _phonemizer().phonemize(accent, text))
 
 
 def _phrase(spurt: Spurt, rng: np.random.Generator) -> str:
