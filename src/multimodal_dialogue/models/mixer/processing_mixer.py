@@ -83,7 +83,8 @@ class DialogueEventProcessor(ProcessorMixin):
     ) -> Iterator[Features]:
         """Stream the features of consecutive pieces of mono 16 kHz audio, in blocks of whole seconds."""
         streams = self.checked_streams(streams or self.streams)
-        copies = tee(without_echo(audio) if self.cancel_echo else audio, len(streams))
+        audio = without_echo(audio) if self.cancel_echo else audio
+        copies = tee(audio) if "audio" in streams else [audio]  # `tee` holds on to dozens of spent blocks
         sources = {"activity": track_slots(copies[0], self.encoders.segment, self.chunk_step, batch_size)}
         if "audio" in streams:
             sources["audio"] = self.encoders.speech.encode(copies[1], self.encoders.device)
