@@ -33,8 +33,9 @@ def run(inputs: Sequence[Path], reference: Path | None, detect: Detector, as_jso
     if reference and not reference.is_dir() and len(files) > 1:
         raise InputError(f"{reference} is not a folder, so it cannot annotate {len(files)} recordings.")
     sources = [_reference_of(path, reference) for path in files]
-    for source, path in dict(zip(sources, files, strict=True)).items():
-        if (first := files[sources.index(source)]) != path:
+    owners: dict[Path, Path] = {}
+    for source, path in zip(sources, files, strict=True):
+        if (first := owners.setdefault(source, path)) != path:
             raise InputError(f"{first} and {path} would both be scored against {source}; pass one, or rename it.")
     references = [read_json(path) if _is_json(path) else read_table(path) for path in sources]
     found = [read_json(path) if _is_json(path) else detect(path) for path in files]

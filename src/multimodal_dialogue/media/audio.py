@@ -63,7 +63,7 @@ class AudioReader:
         if (
             samples.ndim not in (1, 2)
             or samples.dtype.kind not in "fiu"
-            or min(*samples.shape, 1e9) > (MAX_CHANNELS if samples.ndim == 2 else np.inf)
+            or (samples.ndim == 2 and min(samples.shape) > MAX_CHANNELS)
         ):
             raise InputError(f"An array must hold numbers, by frame and channel, not {samples.dtype} {samples.shape}.")
         if not samples.size:

@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from ..timeline import COMPETITIVE, COOPERATIVE, INTERRUPTION
 from .matching import TOLERANCE, EventRecord, families_in, match_events
-from .recordings import RecordingMetric, ratio, with_intervals
+from .recordings import RecordingMetric, balanced_accuracy, ratio, with_intervals
 
 Pairs = Sequence[tuple[EventRecord, EventRecord]]
 
@@ -40,7 +40,8 @@ class DialogueEventMetric(RecordingMetric):
             for pairs, matching in zip(hits, matchings, strict=True):
                 pairs += matching.hits
         types, speakers = (np.array([count(pairs) for pairs in hits]) for count in (_type_counts, _speaker_counts))
-        result["type"] = with_intervals(types, _balanced) | {"events": int(types[:, 1::2].sum())}
+        result["type"] = with_intervals(types, lambda *totals: {"balanced_accuracy": balanced_accuracy(*totals)})
+        result["type"]["events"] = int(types[:, 1::2].sum())
         result["speaker"] = with_intervals(speakers, lambda right, named: {"accuracy": ratio(right, named)})
         result["speaker"]["events"] = int(speakers[:, 1].sum())
         return result
@@ -62,10 +63,6 @@ def _type_counts(pairs: Pairs) -> list[int]:
         found = [ours["label"] for ours, theirs in pairs if theirs["label"] == label and ours["label"] != INTERRUPTION]
         counts += [found.count(label), len(found)]
     return counts
-
-
-def _balanced(first_right: Any, first: Any, second_right: Any, second: Any) -> dict[str, Any]:
-    return {"balanced_accuracy": (ratio(first_right, first) + ratio(second_right, second)) / 2}
 
 
 def _speaker_counts(pairs: Pairs) -> list[int]:

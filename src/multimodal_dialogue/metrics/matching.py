@@ -1,11 +1,14 @@
-"""Pairing found events with reference events by their onsets."""
+"""Pairing found events with reference events by their onsets, and placing them in windows."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..timeline import UNSCORED, family_of
+import numpy as np
+
+from ..timeline import UNSCORED, Span, family_of
+from ..windows import label_windows
 
 TOLERANCE = 0.5
 ROUNDING = 1e-9  # so that 1.1 and 0.6 count as 0.5 apart
@@ -25,6 +28,12 @@ class Matching:
 def families_in(recordings: Iterable[Iterable[Sequence[EventRecord]]]) -> list[str]:
     """The families of all found and reference events."""
     return sorted({family_of(event["label"]) for sides in recordings for side in sides for event in side} - {UNSCORED})
+
+
+def family_windows(events: Iterable[EventRecord], family: str, ends: np.ndarray) -> np.ndarray:
+    """Whether each window holds an event of the family. An event with no end is an instant."""
+    own = (event for event in events if family_of(event["label"]) == family)
+    return label_windows((Span(event["start"], event["end"] or event["start"]) for event in own), ends)
 
 
 def pair_onsets(found: Sequence[float], reference: Sequence[float], tolerance: float = TOLERANCE) -> dict[int, int]:

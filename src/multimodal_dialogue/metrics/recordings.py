@@ -60,6 +60,10 @@ def ratio(part: Any, whole: Any) -> Any:
     return part / np.where(whole > 0, whole, np.nan)
 
 
+def balanced_accuracy(first_right: Any, first: Any, second_right: Any, second: Any) -> Any:
+    return (ratio(first_right, first) + ratio(second_right, second)) / 2
+
+
 def with_intervals(counts: np.ndarray, figures: Callable[..., dict[str, Any]]) -> dict[str, Any]:
     """Figures of the summed counts, each with a 95% bootstrap interval over recordings as `<name>_interval`.
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..timeline import UNSCORED, Span, family_of
-from ..windows import label_windows, window_ends
-from .matching import EventRecord, families_in
-from .recordings import RecordingMetric, ratio, with_intervals
+from ..timeline import UNSCORED
+from ..windows import window_ends
+from .matching import EventRecord, families_in, family_windows
+from .recordings import RecordingMetric, balanced_accuracy, with_intervals
 
 
 class WindowAccuracy(RecordingMetric):
@@ -30,7 +30,7 @@ class WindowAccuracy(RecordingMetric):
         for family in families_in(recordings) if families is None else families:
             counts = [_counts(*pair, duration, family) for pair, duration in zip(recordings, durations, strict=True)]
             result[family] = with_intervals(
-                np.array(counts), lambda a, b, c, d: {"window_accuracy": (ratio(a, b) + ratio(c, d)) / 2}
+                np.array(counts), lambda *totals: {"window_accuracy": balanced_accuracy(*totals)}
             )
         return result
 
@@ -42,12 +42,6 @@ def _counts(
         found, reference = ([{**event, "end": None} for event in side] for side in (found, reference))
     last = max((event["end"] or event["start"] for event in [*found, *reference]), default=0)
     ends = window_ends(duration or last // 1 + 1)
-
-    def windows(events: Sequence[EventRecord], wanted: str) -> np.ndarray:
-        return label_windows(
-            (Span(e["start"], e["end"] or e["start"]) for e in events if family_of(e["label"]) == wanted), ends
-        )
-
-    said, positive = windows(found, family), windows(reference, family)
-    negative = ~positive & ~windows(reference, UNSCORED)
+    said, positive = family_windows(found, family, ends), family_windows(reference, family, ends)
+    negative = ~positive & ~family_windows(reference, UNSCORED, ends)
     return [(said & positive).sum(), positive.sum(), (~said & negative).sum(), negative.sum()]

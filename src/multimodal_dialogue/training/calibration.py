@@ -8,13 +8,12 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from ..data.features import read_row
-from ..metrics.matching import match_events
+from ..metrics.matching import family_windows, match_events
 from ..models.mixer import MixerConfig, MixerForDialogueEvents
 from ..pipelines.candidates import family_logits, find_candidates
 from ..pipelines.decoding import Calibration
 from ..pipelines.scoring import NEVER, Scores, score_features
-from ..timeline import UNSCORED, Span, family_of
-from ..windows import label_windows
+from ..timeline import UNSCORED
 
 THRESHOLDS = np.linspace(0.05, 0.95, 37)
 # F1 is flat around its peak. The top of that plateau gives up little of it, and has far fewer false alarms.
@@ -73,10 +72,7 @@ def _fit_windows(scored: Sequence[Scored], config: MixerConfig, family: str) -> 
     logits, outcomes, positives = [], [], 0
     for scores, events in scored:
         best, ends = family_logits(scores.windows, config.families[family]).max(1), np.arange(len(scores.windows)) + 1
-        positive, unscored = (
-            label_windows((Span(e["start"], e["end"]) for e in events if family_of(e["label"]) == wanted), ends)
-            for wanted in (family, UNSCORED)
-        )
+        positive, unscored = family_windows(events, family, ends), family_windows(events, UNSCORED, ends)
         asked = (positive | ~unscored) & (best > NEVER + 1)
         logits += list(best[asked])
         outcomes += list(positive[asked])

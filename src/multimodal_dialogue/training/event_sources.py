@@ -9,7 +9,7 @@ import numpy as np
 from ..data.corpora import SOUND, decoded, find_recordings, read_corpus
 from ..data.labelling import Meeting
 from ..data.scenes import RecordedScenes, Scenes, SimulatedScenes
-from ..data.simulation.acoustics import Acoustics, Conditions
+from ..data.simulation.acoustics import Acoustics
 from ..data.simulation.voices import read_voices
 from ..data.splits import SPLITS
 from ..errors import InputError
@@ -73,11 +73,11 @@ class EventSources:
             raise InputError(f"{self.noise} holds no sound clips.")
         return [path for index, path in enumerate(files) if (index % HELD_OUT_NOISE_EVERY == 0) == (split == "test")]
 
-    def scenes(self, split: str, conditions: Conditions | None = None) -> Scenes:
+    def scenes(self, split: str) -> Scenes:
         """The scenes of `train`, `validation` or `test`."""
         self.prepare()
         meetings = self._meetings(split)
-        acoustics = Acoustics([read_audio(path) for path in self.noise_files(split)], conditions)
+        acoustics = Acoustics([read_audio(path) for path in self.noise_files(split)])
         if self.recordings:
             recordings = self._decoded(self.recordings, meetings)
             return RecordedScenes([m for m in meetings if m.name in recordings], list(recordings.values()), acoustics)
