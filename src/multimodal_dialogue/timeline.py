@@ -9,6 +9,7 @@ COOPERATIVE = "cooperative_interruption"
 VERBAL_LISTENING = "verbal_listening"
 NONVERBAL_LISTENING = "nonverbal_listening"
 LABELS = (COMPETITIVE, COOPERATIVE, VERBAL_LISTENING, NONVERBAL_LISTENING)
+CUES = ("nod", "smile")  # the model's labels for non-verbal listening
 
 # Only annotations use these two: an interruption of unknown type, and an overlap that is neither hit nor false alarm.
 INTERRUPTION = "interruption"
@@ -46,6 +47,22 @@ class Word(Span):
 
 
 @dataclass(frozen=True)
+class Utterance(Span):
+    """A word or more, as a transcript times it. The text is empty where only who spoke when is known."""
+
+    speaker: str | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """Utterances in order of `start`, and what messages call their source."""
+
+    name: str
+    utterances: list[Utterance]
+
+
+@dataclass(frozen=True)
 class Event(Span):
     """An annotated event.
 
@@ -66,7 +83,9 @@ class DialogueEvents(list[dict[str, Any]]):
     Attributes:
         analysed: The labels that this input allowed. A label missing here was not looked for.
         duration: Length of the recording in seconds.
-        people: Talk time and time in view per named person. Empty when nobody could be named.
+        people: For each person: `talk_time`, `others_talk_time`, `turns`, `time_in_view` and `listening_in_view`
+            (in view and not speaking). What was not measured is `None`.
+        not_analysed: For each label that was not looked for, the reason.
     """
 
     def __init__(
@@ -75,8 +94,10 @@ class DialogueEvents(list[dict[str, Any]]):
         analysed: Iterable[str] = (),
         duration: float = 0.0,
         people: dict[str, dict[str, float | None]] | None = None,
+        not_analysed: dict[str, str] | None = None,
     ) -> None:
         super().__init__(sorted(events, key=lambda event: event["start"]))
         self.analysed = list(analysed)
         self.duration = duration
         self.people = people or {}
+        self.not_analysed = not_analysed or {}

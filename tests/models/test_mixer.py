@@ -92,3 +92,15 @@ def test_a_later_format_is_refused(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 2}))
     with pytest.raises(ValueError, match="upgrade"):
         AutoModel.from_pretrained(tmp_path)
+
+
+def test_training_an_added_stream_changes_nothing_for_the_old_ones(inputs):
+    old = MixerForDialogueEvents(MixerConfig(streams={"activity": {"tokens": 10, "size": 4}}, num_frames=10))
+    new = old.extended({"video": {"tokens": 3, "size": 6, "convolutions": 1}}, ["nod"])
+    optimizer, targets = torch.optim.AdamW(new.parameters(), 0.01), torch.tensor([[0, 0, 0, 1.0], [0, 0, 0, 0]])
+    for _ in range(60):
+        optimizer.zero_grad()
+        new(video=inputs["video"], labels=targets).loss.backward()
+        optimizer.step()
+    assert (new(video=inputs["video"]).logits[:, 3] > 0).tolist() == [True, False]
+    torch.testing.assert_close(new(inputs["activity"]).frame_logits[..., :3], old(inputs["activity"]).frame_logits)

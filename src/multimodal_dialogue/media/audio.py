@@ -1,10 +1,8 @@
 """Audio as a stream of mono blocks at one rate, on the clock that a media player shows."""
 
 import logging
-import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import Any
 
 import av
 import numpy as np
@@ -13,11 +11,11 @@ from av.container import InputContainer
 
 from ..errors import InputError
 from .clock import on_clock
+from .container import MediaSource, check_length, name_of, open_media
 
 logger = logging.getLogger(__name__)
 
 SAMPLE_RATE = 16_000
-MAX_HOURS = 24
 MAX_CHANNELS = 64
 PIECE = 10 * SAMPLE_RATE
 NOTICEABLE = 1.0  # seconds of missing sound that earn a warning
@@ -36,25 +34,25 @@ class AudioReader:
         duration: Seconds read so far.
     """
 
-    def __init__(self, source: str | os.PathLike | BinaryIO | Mapping[str, Any]) -> None:
+    def __init__(self, source: MediaSource | Mapping[str, Any]) -> None:
         self.source = source
-        self.name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The audio"
+        self.name = name_of(source)
         self.expected_duration: float | None = None
         self.duration = 0.0
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        count = 0
-        for channels in self._resample(self.source) if isinstance(self.source, Mapping) else self._decode():
+        return map(mix_down, self.channels())
+
+    def channels(self) -> Iterator[np.ndarray]:
+        """The pieces before they are mixed, shape `(channels, frames)`. The number of channels may change midway."""
+        count, source = 0, self.source
+        for channels in self._resample(source) if isinstance(source, Mapping) else self._decode(source):
             if not np.isfinite(channels).all():
                 raise InputError(f"{self.name} has NaN or infinite samples after {self.duration:.0f} s.")
             count += channels.shape[1]
             self.duration = count / SAMPLE_RATE
             if channels.size:
-                yield mix_down(channels)
-
-    def _check_length(self, seconds: float) -> None:
-        if seconds > MAX_HOURS * 3600:
-            raise InputError(f"{self.name} runs for more than the limit of {MAX_HOURS} hours; split it.")
+                yield channels
 
     def _resample(self, source: Mapping[str, Any]) -> Iterator[np.ndarray]:
         samples, rate = np.asarray(source["raw"]), source.get("sampling_rate")
@@ -71,7 +69,7 @@ class AudioReader:
         if samples.ndim == 1 or samples.shape[0] < samples.shape[1]:
             samples = np.atleast_2d(samples).T
         self.expected_duration = len(samples) / float(rate)
-        self._check_length(self.expected_duration)
+        check_length(self.name, self.expected_duration)
         centre, scale = 0.0, 1.0
         if samples.dtype.kind != "f":
             scale = 2.0 ** (8 * min(samples.itemsize, 2) - 1)  # lists and wide integers mostly hold 16-bit values
@@ -81,29 +79,8 @@ class AudioReader:
             piece = (samples[start : start + PIECE].astype(np.float32, order="C") - centre) / scale
             yield resampler.resample_chunk(piece, last=start + PIECE >= len(samples)).T
 
-    @contextmanager
-    def _open(self) -> Iterator[InputContainer]:
-        source: Any = self.source
-        try:
-            if isinstance(source, str | os.PathLike):
-                if os.path.isfile(source) and not os.path.getsize(source):  # noqa: PTH113, PTH202
-                    raise InputError(f"{self.name} is empty.")
-                source = open(source, "rb")  # noqa: PTH123, SIM115
-            # With no protocol allowed, a playlist cannot make FFmpeg open a URL or another file.
-            with (
-                source,
-                av.open(source, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as media,
-            ):
-                yield media
-        except av.FFmpegError as error:
-            raise InputError(f"{self.name} is not audio or video that can be read ({error.strerror}).") from error
-        except FileNotFoundError as error:
-            raise InputError(f"{self.name} does not exist.") from error
-        except OSError as error:
-            raise InputError(f"{self.name} cannot be read ({error.strerror}).") from error
-
-    def _decode(self) -> Iterator[np.ndarray]:
-        with self._open() as media:
+    def _decode(self, source: MediaSource) -> Iterator[np.ndarray]:
+        with open_media(source) as media:
             stream = media.streams.best("audio")
             if not isinstance(stream, av.AudioStream):
                 raise InputError(f"{self.name} has no audio track.")
@@ -113,13 +90,13 @@ class AudioReader:
             stamped = media.format.name not in BARE_STREAMS
             if media.duration:
                 self.expected_duration = media.duration / av.time_base
-                self._check_length(self.expected_duration if stamped else 0)
+                check_length(self.name, self.expected_duration if stamped else 0)
             resampler, form, position, lost = None, None, 0.0, 0.0
             origin = (media.start_time or 0) / av.time_base
             for gap, frame in on_clock(self._frames(media, stream, stamped), origin, stamped):
                 lost += gap if position else 0
                 position += gap + frame.samples / frame.sample_rate
-                self._check_length(position)
+                check_length(self.name, position)
                 frame_form = (frame.sample_rate, frame.layout.name, frame.format.name)
                 if gap or frame_form != form:
                     yield from _converted(resampler, None)
@@ -182,6 +159,6 @@ def in_blocks(pieces: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:
         yield np.concatenate(held)
 
 
-def read_audio(source: str | os.PathLike | BinaryIO | Mapping[str, Any]) -> np.ndarray:
+def read_audio(source: MediaSource | Mapping[str, Any]) -> np.ndarray:
     """A whole recording at once, for clips that are known to be short."""
     return np.concatenate([np.zeros(0, np.float32), *AudioReader(source)])

@@ -22,7 +22,8 @@ class MixerConfig(PreTrainedConfig):
     Args:
         streams: For each of `activity`, `audio`, `text` and `video` that the model reads: its `tokens` per window,
             their `size`, and optionally a number of dilated `convolutions` to pass them through first.
-            A stream that is not `hidden_size` wide is projected.
+            A stream that is not `hidden_size` wide is projected. `"readout": 1` gives it a layer of its own before the
+            heads. `"timed": 0` says that its tokens do not follow the clock, so the onset head passes over them.
         hidden_size: Width of every token inside the Mixer (the paper's D).
         token_mlp_size: Hidden width of the token-mixing MLP (D_S).
         channel_mlp_size: Hidden width of the channel-mixing MLP (D_C).

@@ -1,5 +1,7 @@
 """The MLP-Mixer of "Towards Dialogue Modeling Beyond Text" (Wu et al. 2023, section 3.4), with a head for onsets."""
 
+import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -10,8 +12,6 @@ from transformers.utils import ModelOutput
 
 from .configuration_mixer import STREAMS, MixerConfig
 
-UNTIMED_STREAMS = ("text",)  # its tokens follow the words, not the clock
-
 
 @dataclass
 class DialogueEventOutput(ModelOutput):
@@ -21,7 +21,7 @@ class DialogueEventOutput(ModelOutput):
     Attributes:
         loss: The sum of the three parts that follow the logits.
         logits: Whether each label occurs in the window, shape `(batch, labels)`.
-        frame_logits: Whether it begins at each frame, shape `(batch, frames, labels)`. `None` from text alone.
+        frame_logits: Whether it begins at each frame, shape `(batch, frames, labels)`. `None` with no timed stream.
     """
 
     loss: Tensor | None = None
@@ -105,7 +105,7 @@ class MixerForDialogueEvents(PreTrainedModel):
 
     def __init__(self, config: MixerConfig) -> None:
         super().__init__(config)
-        streams = config.streams or {}
+        streams, width = config.streams or {}, config.hidden_size
         self.tokens = {name: streams[name]["tokens"] for name in STREAMS if name in streams}
         self.embeddings = nn.ModuleDict(
             {
@@ -115,6 +115,10 @@ class MixerForDialogueEvents(PreTrainedModel):
         )
         self.layers = nn.ModuleList(MixerLayer(config, self.tokens) for _ in range(config.num_hidden_layers))
         self.norm = nn.LayerNorm(config.hidden_size)
+        self.readouts = nn.ModuleDict(
+            {name: nn.Linear(width, width) if streams[name].get("readout") else nn.Identity() for name in self.tokens}
+        )
+        self.timed = [name for name in self.tokens if streams[name].get("timed", 1)]
         self.classifier = nn.Linear(config.hidden_size, len(config.labels))
         self.frame_classifier = nn.Linear(config.hidden_size, len(config.labels))
         self.post_init()
@@ -124,6 +128,21 @@ class MixerForDialogueEvents(PreTrainedModel):
         super()._init_weights(module)
         if isinstance(module, nn.Linear):  # the usual 0.02 suits far wider layers
             initialization.normal_(module.weight, std=0.6 * module.in_features**-0.5)
+
+    def extended(self, streams: dict[str, dict[str, int]], labels: Sequence[str] = ()) -> "MixerForDialogueEvents":
+        """A copy with more streams and labels, in which only the new streams' own weights train.
+
+        So whatever the old streams gave, they still give. A stream that the model already has starts afresh.
+        """
+        config = copy.deepcopy(self.config)
+        config.streams = (config.streams or {}) | {name: stream | {"readout": 1} for name, stream in streams.items()}
+        config.id2label = dict(enumerate(dict.fromkeys([*config.labels, *labels])))
+        model = type(self)(MixerConfig.from_dict(config.to_dict()))
+        for name, parameter in model.named_parameters():
+            if not set(name.split(".")) & set(streams):
+                old = self.get_parameter(name)
+                parameter.requires_grad_(False)[: len(old)] = old.detach()
+        return model
 
     def forward(
         self,
@@ -168,13 +187,14 @@ class MixerForDialogueEvents(PreTrainedModel):
         hidden, mask = torch.cat(list(embedded.values()), dim=1), torch.cat(list(masks.values()), dim=1)
         for layer in self.layers:
             hidden = layer(hidden, mask, tokens)
-        hidden = self.norm(hidden) * mask
-        logits = self.classifier(hidden.sum(1) / mask.sum(1).clamp(min=1))
+        mixed = zip(tokens, self.norm(hidden).split(list(tokens.values()), dim=1), strict=True)
+        read = {name: self.readouts[name](part) * masks[name] for name, part in mixed}
+        logits = self.classifier(sum(part.sum(1) for part in read.values()) / mask.sum(1).clamp(min=1))
 
         timed = [
             functional.interpolate(part.mT, self.config.num_frames, mode="nearest-exact").mT
-            for name, part in zip(tokens, hidden.split(list(tokens.values()), dim=1), strict=True)
-            if name not in UNTIMED_STREAMS
+            for name, part in read.items()
+            if name in self.timed
         ]
         frame_logits = self.frame_classifier(sum(timed[1:], timed[0])) if timed else None
 

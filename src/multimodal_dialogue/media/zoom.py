@@ -1,0 +1,39 @@
+"""The folder in which Zoom saves a recording."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+
+TRACK = re.compile(r"audio(?:_only_\d+_)?(?P<name>.*?)(?:_\d+|\d*)", re.IGNORECASE)
+
+
+def _inside(folder: Path, pattern: str) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if re.fullmatch(pattern, path.name, re.IGNORECASE))
+
+
+def zoom_tracks(folder: Path) -> dict[str, Path]:
+    """Each person's track, by name. Zoom calls them `Audio Record/audio<Name><digits>.m4a`."""
+    holders = [folder] if folder.name.lower() == "audio record" else _inside(folder, "audio record")
+    files = [path for holder in holders if holder.is_dir() for path in _inside(holder, r"audio.*\.m4a")]
+    tracks, uses = {}, Counter[str]()
+    for path in files:
+        match = TRACK.fullmatch(path.stem)
+        name = (match and match["name"].strip(" _")) or path.stem
+        uses[name] += 1
+        tracks[name if uses[name] == 1 else f"{name} {uses[name]}"] = path
+    return tracks
+
+
+def zoom_video(folder: Path) -> Path | None:
+    return next(iter(_inside(folder, r"(video|zoom_)\d*\.mp4")), None)
+
+
+def zoom_mix(folder: Path) -> Path | None:
+    """The file with everyone's sound: the video, or else the audio alone."""
+    return zoom_video(folder) or next(iter(_inside(folder, r"audio(_only)?_?\d*\.m4a")), None)
+
+
+def is_zoom_folder(path: str | os.PathLike) -> bool:
+    folder = Path(path)
+    return folder.is_dir() and bool(zoom_tracks(folder) or (_inside(folder, r"recording\.conf") and zoom_mix(folder)))
