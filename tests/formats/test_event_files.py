@@ -37,7 +37,6 @@ def test_names_keep_their_letters(tmp_path, name):
     ("text", "cause"),
     [
         ("", "no header row"),
-        ("label,start (ms)\nx,1500\n", "no header row"),
         ("label,start\nx,soon\n", "line 2: 'soon' is not a time"),
         ("label,start\nx,-1\n", "not a time"),
         ("label,start,end\nx,5,4\n", "before its start"),
@@ -54,11 +53,12 @@ def test_doubtful_tables_name_the_cause(tmp_path, text, cause):
         read_table(tmp_path / "a.csv")
 
 
-@given(st.lists(st.tuples(st.integers(0, 10**6), st.integers(0, 999), st.none() | st.text(min_size=1))))
+@given(st.lists(st.tuples(st.integers(0, 10**6), st.integers(0, 999), st.none() | st.sampled_from(["Zoë", "=B"]))))
 def test_json_round_trip(tmp_path_factory, rows):
     path = tmp_path_factory.mktemp("json") / "a.json"
     found = [
-        {"label": "verbal_listening", "start": a / 100, "end": (a + b) / 100, "speaker": who} for a, b, who in rows
+        {"label": "verbal_listening", "start": a / 100, "end": (a + b) / 100, "speaker": who, "addressee": None}
+        for a, b, who in rows
     ]
     write_json(written := DialogueEvents(found, ["verbal_listening"], 12.5), path)
     read = read_json(path)

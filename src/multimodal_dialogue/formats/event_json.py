@@ -8,7 +8,8 @@ from typing import Any
 from ..errors import InputError
 from ..timeline import DialogueEvents
 from ..versions import EVENT_FILE_VERSION, check_version
-from .annotations import checked_event, normal_label, read_bytes
+from .annotations import checked_event, normal_label
+from .files import read_bytes
 
 
 def _checksum(content: dict[str, Any]) -> str:
