@@ -12,7 +12,9 @@ SHAPES = {"activity": (10, 4), "audio": (5, 8), "text": (7, 12), "video": (3, 6)
 
 def tiny(names=tuple(SHAPES), **settings):
     torch.manual_seed(0)
-    streams = {name: {"tokens": SHAPES[name][0], "size": SHAPES[name][1]} for name in names}
+    streams = {
+        name: {"tokens": SHAPES[name][0], "size": SHAPES[name][1], "timed": int(name != "text")} for name in names
+    }
     sizes = {"hidden_size": 8, "num_hidden_layers": 2, "token_mlp_size": 6, "channel_mlp_size": 9, "num_frames": 10}
     model = MixerForDialogueEvents(MixerConfig(streams=streams, **sizes | settings)).eval()
     for parameter in model.parameters():
