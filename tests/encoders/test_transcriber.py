@@ -22,7 +22,7 @@ def test_each_clip_of_a_batch_gets_its_words_times_and_language(transcriber, sam
     assert (nothing.utterances, nothing.language) == ([], None)
     for result, start in ((first, 0.5), (second, 12.5)):
         assert result.language == "en"
-        assert "first round of testing" in " ".join(utterance.text for utterance in result.utterances)
+        assert "feedback from the first round" in " ".join(utterance.text for utterance in result.utterances)
         assert result.utterances[0].start == pytest.approx(start, abs=0.3)
 
 
