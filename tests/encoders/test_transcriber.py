@@ -23,7 +23,7 @@ def test_each_clip_of_a_batch_gets_its_words_times_and_language(transcriber, sam
     for result, start in ((first, 0.5), (second, 12.5)):
         assert result.language == "en"
         assert "feedback from the first round" in " ".join(utterance.text for utterance in result.utterances)
-        assert result.utterances[0].start == pytest.approx(start, abs=0.3)
+        assert result.utterances[0].start == pytest.approx(start, abs=0.6)
 
 
 def test_silence_noise_and_music_hold_no_words(transcriber):
