@@ -74,7 +74,7 @@ def test_one_corrupt_time_stamp_shifts_nothing():
     frames = [SimpleNamespace(time=index / 50, samples=320, sample_rate=16000) for index in range(300)]
     frames[40].time += 11
     frames[200].time -= 0.5
-    assert list(on_clock(frames, 0, True)) == [(0, frame) for frame in frames]
+    assert list(on_clock(frames, 0)) == [(0, frame) for frame in frames]
 
 
 def test_a_gap_in_the_packets_is_silence(tmp_path, caplog):

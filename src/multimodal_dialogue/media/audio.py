@@ -7,11 +7,11 @@ from typing import Any
 import av
 import numpy as np
 import soxr
-from av.container import InputContainer
 
 from ..errors import InputError
 from .clock import on_clock
 from .container import MediaSource, check_length, name_of, open_media
+from .decoding import Decoder, choose_stream, stated_length
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +19,6 @@ SAMPLE_RATE = 16_000
 MAX_CHANNELS = 64
 PIECE = 10 * SAMPLE_RATE
 NOTICEABLE = 1.0  # seconds of missing sound that earn a warning
-BARE_STREAMS = ("aac", "ac3", "eac3", "mp3")  # FFmpeg guesses their length and time stamps from the first frames
 
 
 class AudioReader:
@@ -28,14 +27,17 @@ class AudioReader:
     Args:
         source: A path, an open binary file, or `{"raw": samples, "sampling_rate": rate}` with samples of shape
             `(frames,)`, `(frames, channels)` or `(channels, frames)`.
+        stream: Which of a file's audio streams to read, counted from 1.
+        quiet: Leave out the warnings about the file, where another reading has given them.
 
     Attributes:
         expected_duration: What the header claims, if anything. Known once reading has begun.
         duration: Seconds read so far.
     """
 
-    def __init__(self, source: MediaSource | Mapping[str, Any]) -> None:
-        self.source = source
+    def __init__(self, source: MediaSource | Mapping[str, Any], stream: int | None = None, quiet: bool = False) -> None:
+        self.source, self.stream, self.quiet = source, stream, quiet
+        self._said: set[str] = set()
         self.name = name_of(source)
         self.expected_duration: float | None = None
         self.duration = 0.0
@@ -80,53 +82,45 @@ class AudioReader:
             yield resampler.resample_chunk(piece, last=start + PIECE >= len(samples)).T
 
     def _decode(self, source: MediaSource) -> Iterator[np.ndarray]:
+        number, count = choose_stream(source, self.stream)
+        if count > 1 and self.stream is None:
+            self._warn(f'has {count} audio streams; stream {number} is analysed, and "audio_stream" picks another.')
         with open_media(source) as media:
-            stream = media.streams.best("audio")
-            if not isinstance(stream, av.AudioStream):
-                raise InputError(f"{self.name} has no audio track.")
-            if (count := len(media.streams.audio)) > 1:
-                number = media.streams.audio.index(stream) + 1
-                logger.warning("%s has %d audio tracks; only track %d is analysed.", self.name, count, number)
-            stamped = media.format.name not in BARE_STREAMS
+            bare_aac = media.format.name == "aac"  # FFmpeg passes over its damaged bytes without counting them
+            stated, decoder = stated_length(source, media), Decoder(media, number - 1)
             if media.duration:
                 self.expected_duration = media.duration / av.time_base
-                check_length(self.name, self.expected_duration if stamped else 0)
+                check_length(self.name, min(stated or 0, self.expected_duration))
             resampler, form, position, lost = None, None, 0.0, 0.0
-            origin = (media.start_time or 0) / av.time_base
-            for gap, frame in on_clock(self._frames(media, stream, stamped), origin, stamped):
+            for gap, frame in on_clock(decoder, (media.start_time or 0) / av.time_base):
                 lost += gap if position else 0
                 position += gap + frame.samples / frame.sample_rate
                 check_length(self.name, position)
                 frame_form = (frame.sample_rate, frame.layout.name, frame.format.name)
                 if gap or frame_form != form:
+                    if frame.layout.nb_channels > MAX_CHANNELS:
+                        raise InputError(f"{self.name} has more than the limit of {MAX_CHANNELS} channels.")
                     yield from _converted(resampler, None)
                     resampler, form = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=PIECE), frame_form
                 for left in range(round(gap * SAMPLE_RATE), 0, -PIECE):
-                    yield np.zeros((1, min(PIECE, left)), np.float32)
+                    yield np.zeros((frame.layout.nb_channels, min(PIECE, left)), np.float32)
                 frame.pts = None
                 yield from _converted(resampler, frame)
             if resampler is None:
                 raise InputError(f"{self.name} holds no sound that can be decoded.")
             yield from _converted(resampler, None)
-            lost += max((self.expected_duration or 0) - position, 0) if stamped else 0
-            if lost > NOTICEABLE:
-                logger.warning("%s has no sound for %.0f s of its length; it may be damaged.", self.name, lost)
+        lost += max((stated or 0) - position, 0)
+        if decoder.damaged and bare_aac:
+            self._warn("is damaged or cut short; what decodes is analysed, and times after the damage may be early.")
+        elif lost > NOTICEABLE:
+            self._warn(f"has no sound for {lost:.0f} s of its length; it may be damaged or cut short.")
+        elif decoder.damaged:
+            self._warn("is damaged or cut short; what decodes is analysed.")
 
-    def _frames(self, media: InputContainer, stream: av.AudioStream, stamped: bool) -> Iterator[av.AudioFrame]:
-        decoded = damaged = False
-        try:
-            for packet in media.demux(stream):
-                try:
-                    for frame in packet.decode():
-                        decoded = True
-                        yield frame
-                except av.FFmpegError:
-                    damaged = True
-        except av.FFmpegError:
-            damaged = True
-        if decoded and damaged:
-            risk = "" if stamped else ", and times after the damage may be early"
-            logger.warning("%s is damaged; what decodes is analysed%s.", self.name, risk)
+    def _warn(self, finding: str) -> None:
+        if finding not in self._said and not self.quiet:
+            logger.warning("%s %s", self.name, finding)
+        self._said.add(finding)
 
 
 def _converted(resampler: av.AudioResampler | None, frame: av.AudioFrame | None) -> Iterator[np.ndarray]:

@@ -10,20 +10,18 @@ RESET = 1.0  # a larger step backwards is a new clock, as in joined files
 LOOK_AHEAD = 64  # frames within which a corrupt time stamp gives itself away
 
 
-def on_clock(frames: Iterable[AudioFrame], origin: float, stamped: bool) -> Iterator[tuple[float, AudioFrame]]:
+def on_clock(frames: Iterable[AudioFrame], origin: float) -> Iterator[tuple[float, AudioFrame]]:
     """Each frame to play, with the seconds of silence that come before it.
 
     Args:
         origin: The time stamp of the recording's time zero.
-        stamped: False where FFmpeg makes the stamps up from the first frame, so that a new rate spoils them.
     """
-    accepted, first_rate = origin, None
+    accepted = origin
     for frame, lead, later_lead in _leads(frames):
-        first_rate = first_rate or frame.sample_rate
         gap = lead - accepted
         if abs(gap) <= TOLERANCE or abs(later_lead - accepted) <= TOLERANCE:  # on time, or back on time soon
             yield 0.0, frame
-        elif gap < -RESET or not (stamped or frame.sample_rate == first_rate):
+        elif gap < -RESET:
             accepted = lead
             yield 0.0, frame
         elif gap < 0:  # its time is already filled

@@ -41,6 +41,9 @@ def open_media(source: MediaSource) -> Iterator[InputContainer]:
         with av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as media:
             yield media
     except av.FFmpegError as error:
+        file.seek(0)
+        if file.read(8)[4:] == b"ftyp":
+            raise InputError(f"{name} is an MP4 or M4A file whose index is lost; it may be cut short.") from error
         raise InputError(f"{name} is not audio or video that can be read ({error.strerror}).") from error
     except FileNotFoundError as error:
         raise InputError(f"{name} does not exist.") from error
