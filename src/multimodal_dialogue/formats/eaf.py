@@ -4,7 +4,7 @@ They are read with ElementTree: pympi-ling fails on some nested tiers and on fil
 """
 
 import mimetypes
-import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from ..errors import InputError
 from .annotations import filled_times, normal_name, parse_seconds, parse_span
-from .files import read_text
+from .files import read_text, seen_from
 from .tiers import Annotation, Tier
 
 SCHEMA = {
@@ -42,7 +42,7 @@ def _tiers(root: Element, path: Path) -> list[Tier]:
         slot.get("TIME_SLOT_ID"): parse_seconds(value, str(path)) / 1000 if (value := slot.get("TIME_VALUE")) else None
         for slot in root.iter("TIME_SLOT")
     }
-    spans, links, elements = {}, {}, root.findall("TIER")
+    spans, links, elements = {}, dict[str | None, str | None](), root.findall("TIER")
     for element in elements:
         where, aligned = f"{path}, tier {element.get('TIER_ID')!r}", list(element.iter("ALIGNABLE_ANNOTATION"))
         order = list(dict.fromkeys(node.get(f"TIME_SLOT_REF{side}") for node in aligned for side in (1, 2)))
@@ -82,8 +82,7 @@ def tiers_as_eaf(tiers: Sequence[Tier], media: Sequence[Path], folder: Path) -> 
     for file in map(Path.absolute, media):
         kind = "audio/x-wav" if file.suffix.lower() == ".wav" else mimetypes.guess_type(file)[0] or "unknown"
         link = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=file.as_uri(), MIME_TYPE=kind)
-        if file.drive == folder.absolute().drive:
-            link.set("RELATIVE_MEDIA_URL", "./" + Path(os.path.relpath(file, folder)).as_posix())
+        link.set("RELATIVE_MEDIA_URL", re.sub(r"^(?!\.\./)", "./", seen_from(folder, file)))
     times: list[tuple[int, Element, str]] = []
     for tier in tiers:
         element = SubElement(root, "TIER", LINGUISTIC_TYPE_REF="event", TIER_ID=tier.name)

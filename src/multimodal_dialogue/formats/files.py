@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -43,10 +44,23 @@ def unfinished(path: Path) -> Path:
     return path.with_name(f".{path.name}.unfinished")
 
 
-def write_text(path: Path, text: str) -> None:
+def write_pieces(path: Path, pieces: Iterable[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with unfinished(path).open("wb") as file:
-        file.write(text.encode(errors="replace"))
+    with path.open("wb") as file:
+        file.writelines(piece.encode(errors="replace") for piece in pieces)
         file.flush()
         os.fsync(file.fileno())
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write the whole file or nothing."""
+    write_pieces(unfinished(path), [text])
     unfinished(path).replace(path)
+
+
+def seen_from(folder: Path, path: Path) -> str:
+    """Relative where that can be, so that a project's folder can move."""
+    try:
+        return os.path.relpath(path, folder).replace(os.sep, "/")
+    except ValueError:  # another drive
+        return str(path.absolute())

@@ -71,7 +71,8 @@ def _name(match: re.Match[str]) -> str | None:
 
 def _parts(cue: Annotation, names: Iterable[re.Match[str]]) -> Iterator[Utterance]:
     """Several voices in one cue follow each other, and share its time by the length of what they say."""
-    parts, speaker, position = [], None, 0
+    parts: list[tuple[str | None, str]] = []
+    speaker, position = None, 0
     for match in names:
         parts.append((speaker, cue.text[position : match.start()].strip()))
         speaker, position = _name(match), match.end()

@@ -5,8 +5,9 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from ..errors import InputError
@@ -114,7 +115,7 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[Row]:
         raise InputError(f"{path} has a stray quote by line {reader.line_num} ({error}).") from error
 
 
-def table_line(cells: Iterable[object], separator: str = ",") -> str:
+def _line(cells: Iterable[object], separator: str) -> str:
     """One row. Text that a spreadsheet would run as a formula gets an apostrophe, which reading takes off again."""
     line = io.StringIO()
     safe = (f"'{cell}" if isinstance(cell, str) and _is_formula(cell) else cell for cell in cells)
@@ -126,8 +127,17 @@ def _is_formula(cell: str) -> bool:
     return bool(FORMULA.match(cell)) and not re.fullmatch(r"[-+]\d+[.,]?\d*", cell)
 
 
-def table_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], separator: str = ",") -> str:
+def table_lines(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], separator: str = ",") -> Iterator[str]:
     """A whole table. Excel shows accents only after a byte order mark, so a table with accents gets one."""
-    lines = [columns, *([row.get(column) for column in columns] for row in rows)]
-    text = "".join(table_line(line, separator) for line in lines)
-    return text if text.isascii() else "\ufeff" + text
+    with SpooledTemporaryFile(2**22, "w+", encoding="utf-8", errors="replace", newline="") as held:
+        plain = True
+        for cells in chain([columns], ([row.get(column) for column in columns] for row in rows)):
+            held.write(line := _line(cells, separator))
+            plain &= line.isascii()
+        held.seek(0)
+        yield "" if plain else "\ufeff"
+        yield from held
+
+
+def table_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], separator: str = ",") -> str:
+    return "".join(table_lines(columns, rows, separator))
