@@ -1,15 +1,9 @@
 """Rows of the accuracy tables, in Markdown."""
 
 from multimodal_dialogue.metrics import DialogueEventMetric
+from multimodal_dialogue.report.wording import figure
 
 FAMILIES = ("interruption", "verbal_listening")
-
-
-def figure(figures, name, digits=2):
-    if figures[name] is None:
-        return "n/a"
-    low, high = figures[f"{name}_interval"] or [figures[name]] * 2
-    return f"{figures[name]:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 
 
 def print_header(*names):
