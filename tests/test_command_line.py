@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 import subprocess
@@ -7,9 +8,12 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from multimodal_dialogue import DialogueEvents
 from multimodal_dialogue.media.encoding import write_audio
+from multimodal_dialogue.report.export import write_events
+from multimodal_dialogue.report.wording import clock
 from multimodal_dialogue_cli import app
-from multimodal_dialogue_cli.events import clock
+from multimodal_dialogue_cli.options import EVENT_FORMATS
 
 
 @pytest.fixture
@@ -30,7 +34,7 @@ def test_a_table_and_json(run, tmp_path, sample_events):
     assert [written[key] for key in ("duration", "analysed", "people")] == [
         sample_events.duration,
         sample_events.analysed,
-        {},
+        sample_events.people,
     ]
 
 
@@ -44,7 +48,8 @@ def test_a_bad_file_gets_one_sentence_and_the_others_go_on(run, tmp_path, conten
     (sentence,) = result.stderr.splitlines()
     assert sentence.startswith("[red]bad.wav ")
     assert cause in sentence
-    assert (result.exit_code, [path.name for path in (tmp_path / "found").iterdir()]) == (1, ["talk.json"])
+    assert (result.exit_code, [path.name for path in tmp_path.glob("found/*.json")]) == (1, ["talk.json"])
+    assert sentence in (tmp_path / "found" / "failures.csv").read_text()
 
 
 def test_recordings_of_one_name_do_not_collide(run, tmp_path):
@@ -52,21 +57,22 @@ def test_recordings_of_one_name_do_not_collide(run, tmp_path):
         (tmp_path / folder).mkdir()
         shutil.copy("talk.opus", folder)
     assert run("events", "a", "b", "-o", "found").exit_code == 0
-    assert sorted(path.name for path in (tmp_path / "found").iterdir()) == ["a_talk.opus.json", "b_talk.opus.json"]
+    assert sorted(path.name for path in tmp_path.glob("found/*.json")) == ["a_talk.opus.json", "b_talk.opus.json"]
 
 
 def test_another_recordings_output_is_kept_and_its_annotations_are_not_shared(run, tmp_path):
     write_audio(tmp_path / "talk.ogg", np.zeros(16000))
     assert run("events", "talk.opus", "-o", "v1.2/").exit_code == 0
-    assert "is not about talk.ogg" in run("events", "talk.ogg", "-o", "v1.2/").stderr
+    assert "another recording" in run("events", "talk.ogg", "-o", "v1.2/talk.json").stderr
     assert "both be scored" in run("evaluate", ".").stderr
 
 
 def test_an_edited_output_is_kept(run, tmp_path):
     command, output = ("events", "talk.opus", "-o", "talk.json"), tmp_path / "talk.json"
     assert run(*command).exit_code == run(*command).exit_code == 0
-    output.write_text(edited := output.read_text().replace('"speaker": null', '"speaker": "A"'))
-    assert "--overwrite" in run(*command).stderr
+    output.write_text(edited := output.read_text().replace("verbal_listening", "interruption"))
+    assert "is kept" in run(*command).stdout
+    assert "--overwrite" in run(*command, "--threshold", "0.9").stderr
     assert output.read_text() == edited
     assert run(*command, "--overwrite").exit_code == 0
     assert output.read_text() != edited
@@ -77,6 +83,9 @@ def test_an_edited_output_is_kept(run, tmp_path):
     [
         (["-o", "talk.xyz"], "unknown format"),
         (["other.wav", "-o", "talk.json"], "give a folder"),
+        (["-o", "talk.events.csv"], "not written by this program"),
+        (["--exclude", "soon"], "not a stretch"),
+        (["other.wav", "--transcript", "a.vtt"], "one recording"),
         (["--model", "."], "cannot be loaded"),
         (["--device", "abacus"], "not available"),
     ],
@@ -108,12 +117,54 @@ def test_annotations_that_do_not_fit(run, tmp_path, row, cause):
     assert cause in result.stderr
 
 
+def table(path):
+    with open(path, encoding="utf-8-sig") as file:  # noqa: PTH123
+        return list(csv.DictReader(file))
+
+
+def test_every_format_scores_as_its_source(run, tmp_path):
+    assert (
+        run("events", "talk.opus", "-o", "found", "-f", "json,csv,tsv,eaf", "-f", "TextGrid,txt,vtt,html").exit_code
+        == 0
+    )
+    assert len(list(tmp_path.glob("found/talk.*"))) == len(EVENT_FORMATS)
+    for suffix in ("csv", "tsv", "eaf", "TextGrid", "txt"):
+        figures = json.loads(run("evaluate", "found/talk.json", "-r", f"found/talk.{suffix}", "--json").stdout)
+        assert (figures["agreement"]["kappa"], figures["disagreements"]) == (1, [])
+
+
+def test_two_coders(run, tmp_path):
+    (tmp_path / "a.csv").write_text("label,start,speaker\nverbal_listening,1,A\ninterruption,5,A\ninterruption,100,B\n")
+    (tmp_path / "b.txt").write_text("1.2\t2\tverbal listening\n5\t6\tverbal listening\n")
+    result = run("evaluate", "a.csv", "-r", "b.txt", "--disagreements", "differ.csv")
+    assert "Cohen's kappa over all labels: 0.59" in result.stdout
+    assert [(row["start"], row["kind"]) for row in table("differ.csv")] == [("5.0", "label"), ("100.0", "only input")]
+
+
+def test_the_summary_of_a_corrected_file_takes_talk_times_from_the_original(run, tmp_path):
+    people = {name: {"talk_time": 30.0, "others_talk_time": 120.0, "turns": 2} for name in ("Ann", "Bo")}
+    events = [
+        {"label": "verbal_listening", "start": t, "end": t + 1, "speaker": "Bo", "addressee": "Ann"} for t in (1, 5)
+    ]
+    write_events(DialogueEvents(events, ["verbal_listening"], 150, people), "found/call.json")
+    assert run("convert", "found/call.json", "-o", "found/call.eaf").exit_code == 0
+    eaf = tmp_path / "found" / "call.eaf"
+    eaf.write_text(eaf.read_text().replace(">verbal_listening<", ">unscored<", 1))
+    assert "1 (0.5)" in run("summary", "found/call.eaf").stdout
+    assert run("summary", "found", "-o", "people.csv").exit_code == 0
+    ann, bo = table("people.csv")
+    assert (bo["verbal_listening_made"], ann["verbal_listening_received_per_minute"]) == ("1", "2.0")
+    assert bo["interruption_made"] == ""
+    assert "was edited" in run("convert", "found/call.json", "-o", "found/call.eaf").stderr
+    assert "is an input" in run("convert", "found/call.json", "-o", "found/call.json", "--overwrite").stderr
+
+
 def test_times_read_as_on_a_player():
     assert [clock(time) for time in (0, 59.96, 61.24, 3725)] == ["0:00.0", "1:00.0", "1:01.2", "1:02:05.0"]
 
 
-def test_help_does_not_load_the_library():
-    program = "import sys, multimodal_dialogue_cli as c; c.app(['--help'], standalone_mode=False); print(*sys.modules)"
-    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert "evaluate" in printed
-    assert not {"torch", "transformers"} & set(printed)
+@pytest.mark.parametrize(("arguments", "status"), [("--help", 0), ("events", 2), ("events a.wav -o b -f pdf", 2)])
+def test_help_and_usage_errors_do_not_load_the_library(arguments, status):
+    command = [sys.executable, "-X", "importtime", "-m", "multimodal_dialogue_cli", *arguments.split()]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, "typer" in result.stderr, "torch" in result.stderr) == (status, True, False)

@@ -1,9 +1,12 @@
 """The command line. It parses arguments before it imports the library, since transformers takes seconds to load."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
+
+from . import options as o
+from .options import EVENT_FORMATS, MODEL, RECORDING, Request, listed, option
 
 app = typer.Typer(
     help="Find interruptions and active listening in recorded conversations.",
@@ -12,54 +15,106 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Model = Annotated[str | None, typer.Option(help="A checkpoint's folder or Hub id.", show_default="the shipped one")]
-Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:0.", show_default="a GPU if there is one")]
-Threshold = Annotated[
-    float | None, typer.Option(min=0, max=1, help="The least score to report.", show_default="the model's own")
-]
+MODALITIES = ("audio", "text", "video")
 
 
 @app.command()
 def events(
-    inputs: Annotated[list[Path], typer.Argument(help="Audio or video files, or folders of them.")],
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", help="A .json file, or a folder for one <name>.json per input.")
+    inputs: o.Inputs = None,
+    manifest: o.Manifest = None,
+    track: Annotated[
+        list[str] | None, option(RECORDING, "One person's track. Repeat it.", metavar="[NAME=]FILE")
     ] = None,
-    model: Model = None,
-    threshold: Threshold = None,
-    device: Device = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace outputs that were edited, or are another recording's.")
+    transcript: o.Transcripts = None,
+    pair: o.Pair = False,
+    num_speakers: Annotated[int | None, option(RECORDING, "How many people speak.", min=1, metavar="N")] = None,
+    channels: Annotated[
+        Literal["separate", "mixed"] | None,
+        option(RECORDING, "Whether each channel holds one person.", show_default="recognised", case_sensitive=False),
+    ] = None,
+    audio_stream: o.AudioStream = None,
+    exclude: Annotated[list[str] | None, option(RECORDING, "A stretch to leave out.", metavar="1:00-1:35")] = None,
+    name: Annotated[list[str] | None, option(RECORDING, "What to call a person.", metavar="CHANNEL_1=agent")] = None,
+    output: o.Output = None,
+    formats: Annotated[list[str] | None, o.formats_option(EVENT_FORMATS)] = None,
+    blind: o.Blind = False,
+    overwrite: o.Overwrite = False,
+    model: o.Model = None,
+    threshold: o.Threshold = None,
+    modalities: o.Modalities = None,
+    transcribe: Annotated[
+        bool, option(MODEL, "Get words from Whisper, to type interruptions.", "--transcribe")
     ] = False,
+    device: o.Device = None,
 ) -> None:
-    """Print the events of each recording."""
-    from .detection import Detector
+    """Find who interrupts and who listens. -o call.html makes a page on which to review the events."""
+    request = Request(
+        inputs or [],
+        manifest,
+        transcript or [],
+        pair,
+        {"num_speakers": num_speakers, "channels": channels, "audio_stream": audio_stream},
+        output,
+        listed(formats, EVENT_FORMATS, "--format"),
+        overwrite,
+        track or [],
+        exclude or [],
+        name or [],
+    )
+    keywords = {"threshold": threshold, "modalities": listed(modalities, MODALITIES, "--modalities") or None}
     from .events import run
-    from .terminal import exit_status
+    from .terminal import finish
 
-    raise typer.Exit(exit_status(lambda: run(inputs, output, Detector(model, threshold, device), overwrite)))
+    finish(lambda: run(request, model, device, blind, keywords | {"transcribe": transcribe or None}))
+
+
+@app.command()
+def summary(
+    inputs: Annotated[list[str], typer.Argument(help="Detected or corrected event files, or folders of them.")],
+    original: o.Original = None,
+    output: Annotated[Path | None, option(None, "A .csv or .tsv file for the whole table.", "--output", "-o")] = None,
+    overwrite: Annotated[bool, option(None, "Replace an edited table.", "--overwrite")] = False,
+) -> None:
+    """Count what each person did, and what was done to them."""
+    from .saved import summarise
+    from .terminal import finish
+
+    finish(lambda: summarise(inputs, original, output, overwrite))
+
+
+@app.command()
+def convert(
+    source: Annotated[Path, typer.Argument(help="An event file.")],
+    output: Annotated[Path, option(None, f"A file that ends in {', '.join(EVENT_FORMATS)}.", "--output", "-o")],
+    media: Annotated[list[Path] | None, option(None, "The recording, or each track, to play or link.")] = None,
+    original: o.Original = None,
+    blind: o.Blind = False,
+    overwrite: Annotated[bool, option(o.OUTPUT, "Replace an edited file.", "--overwrite")] = False,
+) -> None:
+    """Save an event file in another format, or as a review page."""
+    listed(output.suffix or output.name, EVENT_FORMATS, "--output")
+    from .saved import convert
+    from .terminal import finish
+
+    finish(lambda: convert(source, output, media or [], original, blind, overwrite))
 
 
 @app.command()
 def evaluate(
-    inputs: Annotated[list[Path], typer.Argument(help="Recordings, event files found in them, or folders of either.")],
+    inputs: Annotated[list[str], typer.Argument(help="Recordings, transcripts or event files, or folders of them.")],
     reference: Annotated[
         Path | None,
-        typer.Option(
-            "--reference",
-            "-r",
-            help="The annotations: a table or event file, or a folder of <name>.events.csv, <name>.csv or <name>.json.",
-            show_default="beside each input",
-        ),
+        option(None, "The annotations: an event file, or a folder.", "--reference", "-r", show_default="beside each"),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
-    model: Model = None,
-    threshold: Threshold = None,
-    device: Device = None,
+    disagreements: Annotated[Path | None, option(o.OUTPUT, "A .csv or .tsv file for every disagreement.")] = None,
+    as_json: Annotated[bool, option(o.OUTPUT, "Print the figures as JSON.", "--json")] = False,
+    overwrite: Annotated[bool, option(o.OUTPUT, "Replace an edited table.", "--overwrite")] = False,
+    model: o.Model = None,
+    threshold: o.Threshold = None,
+    device: o.Device = None,
 ) -> None:
-    """Score found events against annotations."""
-    from .detection import Detector
-    from .evaluation import run
-    from .terminal import exit_status
+    """Compare a model with a coder, or two coders."""
+    from .evaluation import Comparison
+    from .terminal import finish
 
-    raise typer.Exit(exit_status(lambda: run(inputs, reference, Detector(model, threshold, device), as_json)))
+    finish(lambda: Comparison(inputs, reference, model, device, threshold).report(as_json, disagreements, overwrite))

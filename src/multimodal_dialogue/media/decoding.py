@@ -53,7 +53,7 @@ def stated_length(source: MediaSource, media: InputContainer) -> float | None:
     if media.format.name == "wav" and isinstance(source, str | os.PathLike):  # FFmpeg goes by the size of a cut WAV
         with open(source, "rb") as file:  # noqa: PTH123
             promised = int.from_bytes(file.read(8)[4:], "little")
-        if 0 < media.size < promised < UNKNOWN_SIZE:
+        if media.size and 0 < media.size < promised < UNKNOWN_SIZE:
             return seconds * promised / media.size
     return seconds
 

@@ -1,0 +1,240 @@
+"""Running a task over many recordings."""
+
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..formats.files import seen_from
+from . import records
+from .jobs import SOURCES, Job
+from .plan import Plan
+from .tables import Failure, write_tables
+from .workers import Workers, balanced_shares, length
+
+logger = logging.getLogger(__name__)
+
+Progress = Callable[[float, float | None], None]
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to do with each recording.
+
+    Attributes:
+        settings: The model and the options. When they change, outputs are made again.
+        suffixes: The formats that `render` knows, in lower case.
+        analyse: Gives a job's result, and reports seconds done and expected on the way.
+        render: Gives the text of the output at a path.
+        rows: Gives a result's rows of the summary table.
+    """
+
+    settings: Any
+    suffixes: Sequence[str]
+    analyse: Callable[[Job, Progress], Any]
+    render: Callable[[Any, Job, Path], str]
+    rows: Callable[[Any], list[dict[str, Any]]]
+
+
+@dataclass
+class Outcome:
+    """How many recordings were analysed, and were already done, and what went wrong."""
+
+    analysed: int = 0
+    skipped: int = 0
+    errors: list[str] = field(default_factory=list)
+
+
+class Batch:
+    """A task, its recordings, and where their outputs go. Subclasses follow a run through the `on_` methods.
+
+    Args:
+        output: A folder, or for one recording a file whose extension is the format. With `None`, nothing is saved.
+        formats: For a folder, the extensions of each recording's outputs.
+        overwrite: Analyse everything again, and replace even files that someone has edited.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        jobs: Iterable[Job],
+        output: str | os.PathLike | None = None,
+        formats: Sequence[str] = (),
+        overwrite: bool = False,
+    ) -> None:
+        self.task, self.plan, self.overwrite, self.workers = task, Plan(jobs), overwrite, Workers()
+        self.file: Path | None = None
+        self.folder: Path | None = None
+        self.suffixes = [self._suffix(name) for name in dict.fromkeys(name.lower().lstrip(".") for name in formats)]
+        self.settings = json.dumps(task.settings, sort_keys=True)
+        if not len(self.plan):
+            raise InputError("There are no recordings to analyse.")
+        if output is None:
+            return
+        path = Path(output)
+        if path.suffix and not (path.is_dir() or os.fspath(output).endswith(("/", os.sep))):
+            if self.suffixes not in ([], [self._suffix(path.suffix[1:].lower())]):
+                raise InputError(f"{path} has one format, its extension; give a folder to choose formats.")
+            if len(self.plan) > 1:
+                raise InputError(f"{path} can hold one recording, not {len(self.plan)}; give a folder.")
+            if path.exists() and any(file.exists() and path.samefile(file) for file in self.plan.job(1).files()):
+                raise InputError(f"{path} is an input; give the output another name.")
+            self.file = path
+        elif path.is_file():
+            raise InputError(f"{path} is a file; give a name with an extension, or a folder.")
+        else:
+            self.folder, self.suffixes = path, self.suffixes or [".json"]
+            self.plan.choose_names(path, self.suffixes)
+        (self.folder or path.parent).joinpath(records.FOLDER).mkdir(parents=True, exist_ok=True)
+
+    def on_progress(self, job: Job, done: float, total: int) -> None:
+        """This process has done `done` of its `total` recordings, counting the part of the one in hand."""
+
+    def on_result(self, job: Job, result: Any) -> None:
+        """A recording was analysed."""
+
+    def on_error(self, message: str) -> None:
+        logger.error("%s", message)
+
+    def run(self) -> Outcome:
+        """Analyse what is not yet done. A recording that fails is reported, and the others go on."""
+        outcome, failures = Outcome(), list[Failure]()
+        share, outcome.skipped = self._share()
+        try:
+            for done, number in enumerate(share):
+                job = self.plan.job(number)
+
+                def progress(seconds: float, expected: float | None, job: Job = job, done: int = done) -> None:
+                    self.on_progress(job, done + (min(seconds / expected, 1) if expected else 0), len(share))
+
+                try:
+                    self._do(number, job, progress)
+                    outcome.analysed += 1
+                except Exception as error:  # one recording must not end a night's work, whatever is wrong with it
+                    failures.append((number, _reason(job, error)))
+                    self.on_error(failures[-1][1])
+            failures, outcome.analysed = (
+                sorted(self.workers.gather(failures)),
+                sum(self.workers.gather([outcome.analysed])),
+            )
+        finally:  # after Ctrl-C too, the tables show what was done
+            outcome.errors = [reason for _, reason in failures]
+            if self.folder and self.workers.rank == 0:
+                for refusal in write_tables(self.folder, self.suffixes[0], self.plan, failures, self.overwrite):
+                    outcome.errors.append(refusal)
+                    self.on_error(refusal)
+        self.workers.gather([])  # the launcher ends every process as soon as one exits with an error
+        return outcome
+
+    def _suffix(self, name: str) -> str:
+        if f".{name}" not in self.task.suffixes:
+            raise InputError(
+                f"{name!r} is an unknown format; give one of {', '.join(self.task.suffixes)}, or a folder."
+            )
+        return ".TextGrid" if name == "textgrid" else f".{name}"
+
+    def outputs(self, number: int) -> list[Path]:
+        if self.folder:
+            return [self.folder / (self.plan.name(number) + suffix) for suffix in self.suffixes]
+        return [self.file] if self.file else []
+
+    def _share(self) -> tuple[list[int], int]:
+        """The numbers of the jobs that this process is to do, and how many jobs are done already."""
+        rank, count = self.workers.rank, self.workers.count
+        due = self.workers.gather(
+            [
+                (length(job) if count > 1 else 0, number)
+                for number, job in self.plan
+                if number % count == rank and not self._is_done(number, job)
+            ]
+        )
+        return sorted(balanced_shares(due, count)[rank]), len(self.plan) - len(due)
+
+    def _key(self, job: Job) -> str:
+        """Stands for everything but the files' contents that shapes a result."""
+        options = {key: value for key, value in job.given.items() if key not in SOURCES}
+        people = [list(held) for key in SOURCES if isinstance(held := job.given.get(key), dict)]
+        files = [[path.name for path in job.paths(key)] for key in SOURCES]
+        text = json.dumps([self.settings, options, people, files, job.names], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+    def _is_done(self, number: int, job: Job) -> bool:
+        outputs = self.outputs(number)
+        return bool(outputs) and not self.overwrite and all(self._is_current(job, output) for output in outputs)
+
+    def _is_current(self, job: Job, output: Path) -> bool:
+        """An output that someone has edited counts too, as long as what it was made from is the same."""
+        record, files = records.read_record(output), job.files()
+        if record.get("key") != self._key(job) or "replaced" in record:
+            return False
+        if not output.is_file() or (record["checksum"] and not output.stat().st_size):
+            return False
+        if not records.has_same_inputs(record, files):
+            return False
+        if record | (known := _about(job, output)) != record:  # moved or touched; next time, they need not be read
+            records.write_record(output, record | known)
+        return True
+
+    def _do(self, number: int, job: Job, progress: Progress) -> None:
+        outputs = [output for output in self.outputs(number) if self.overwrite or not self._is_current(job, output)]
+        self._check(job, outputs)
+        progress(0, None)
+        abouts = [_about(job, output) for output in outputs]
+        contents = list(map(records.digest, job.files())) if outputs else None
+        with _warnings() as warnings:
+            result = self.task.analyse(job, progress)
+        record = {"key": self._key(job), "contents": contents, "rows": self.task.rows(result), "warnings": warnings}
+        texts = [self.task.render(result, job, output) for output in outputs]
+        self._check(job, outputs)  # someone may have saved an edit meanwhile
+        for output, text, about in zip(outputs, texts, abouts, strict=True):
+            records.save(output, [text], record | about)
+        self.on_result(job, result)
+
+    def _check(self, job: Job, outputs: Sequence[Path]) -> None:
+        for output in () if self.overwrite else outputs:
+            records.check_replaceable(output)
+            record = records.read_record(output)
+            another = (
+                self.file and output.exists() and record.get("source") not in (None, _about(job, output)["source"])
+            )
+            if another and not records.has_same_inputs(record, job.files()):
+                raise InputError(f"{output} is about another recording; move it, or pass --overwrite to replace it.")
+
+
+def _about(job: Job, output: Path) -> records.Record:
+    source, stamps = seen_from(output.parent, job.source), records.stamps(job.files())
+    return {
+        "source": source,
+        "name": job.name,
+        "stamps": stamps,
+        "columns": job.columns,
+        "person_columns": job.person_columns,
+    }
+
+
+def _reason(job: Job, error: Exception) -> str:
+    text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return text if any(str(path) in text for path in job.paths()) else f"{job.source}: {text}"
+
+
+@contextmanager
+def _warnings() -> Iterator[list[str]]:
+    """Keeps what is logged about a recording, such as how much of it is damaged, for whoever comes back later."""
+    handler, messages = BufferingHandler(2**31), list[str]()
+    handler.setLevel(logging.WARNING)
+    sources = [logging.getLogger(f"multimodal_dialogue.{name}") for name in ("media", "batches")]
+    for source in sources:
+        source.addHandler(handler)
+    try:
+        yield messages
+    finally:
+        for source in sources:
+            source.removeHandler(handler)
+        messages += dict.fromkeys(entry.getMessage() for entry in handler.buffer)
