@@ -1,5 +1,6 @@
 """What is kept of a face: a few numbers for each tenth of a second."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,3 +26,12 @@ class Trace:
     @property
     def span(self) -> Span:
         return Span(self.first / FACE_RATE, self.stop / FACE_RATE)
+
+
+def frames_in(spans: Iterable[Span], count: int) -> np.ndarray:
+    """Whether each of the first `count` frames lies in any of the spans."""
+    inside = np.zeros(count, bool)
+    for span in spans:
+        first, stop = np.rint(np.clip([span.start * FACE_RATE, span.end * FACE_RATE], 0, count)).astype(int)
+        inside[first:stop] = True
+    return inside

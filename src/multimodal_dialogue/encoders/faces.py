@@ -15,7 +15,9 @@ import numpy as np
 from . import face_files
 from .face_files import FaceModelsUnavailable, ModelFile
 
-DETECTION_SCORE = 0.6
+DETECTION_SCORE, CONFIRMING_SCORE = 0.5, 0.8  # in the whole picture, and close up; folded hands reach 0.75
+CLOSE_UP, CLOSE_UP_MARGIN = 160, 2.5
+LEAST_PRESENCE = -3.0  # a logit
 CROP, CROP_MARGIN = 256, 1.5  # what the landmark model was trained on
 EYE_CORNERS = [33, 263]
 UPPER_LIP, LOWER_LIP = [82, 13, 312], [87, 14, 317]
@@ -67,6 +69,7 @@ class Face:
         x, y, size: The centre of the upper face, and the face's width were it frontal, in pixels.
         smile: From 0 to 1.
         mouth: The gap between the lips, in face widths.
+        doubtful: The landmark model thinks it likelier that this is no face, as it often does of small ones.
     """
 
     points: np.ndarray
@@ -79,6 +82,7 @@ class Face:
     size: float
     smile: float
     mouth: float
+    doubtful: bool
 
 
 class FaceDetector:
@@ -94,12 +98,19 @@ class FaceDetector:
         scale = longest / max(pixels.shape[:2])
         size = [max(round(scale * side), 1) for side in pixels.shape[1::-1]]
         small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale <= 0.5 else cv2.INTER_LINEAR)
-        self.network.setInputSize(size)
-        _, rows = self.network.detect(cv2.cvtColor(small, cv2.COLOR_RGB2BGR))
-        return [
-            Region(*(row[:2] + row[2:4] / 2), row[2:4].max(), _slope(row[4:6], row[6:8]))
-            for row in ([] if rows is None else rows.astype(float) / scale)
-        ]
+        return [_region(row / scale) for row in self._detect(small)]
+
+    def confirms(self, pixels: np.ndarray, region: Region) -> bool:
+        """Whether a closer look is sure of a face there."""
+        middle = Region(CLOSE_UP / 2, CLOSE_UP / 2, CLOSE_UP / CLOSE_UP_MARGIN, 0)
+        rows = self._detect(region.crop(pixels, CLOSE_UP, CLOSE_UP_MARGIN))
+        return any(row[-1] >= CONFIRMING_SCORE and middle.holds(_region(row)) for row in rows)
+
+    def _detect(self, pixels: np.ndarray) -> np.ndarray:
+        """A row for each face: its box, five key points and a score."""
+        self.network.setInputSize(pixels.shape[1::-1])
+        _, rows = self.network.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
+        return np.zeros((0, 15)) if rows is None else rows.astype(float)
 
 
 class FaceLandmarker:
@@ -135,21 +146,22 @@ class FaceLandmarker:
             mesh, blendshapes = self._load()
         try:
             found, presence, _ = _run(*mesh, region.crop(pixels, CROP, CROP_MARGIN) * np.float32(1 / 255))
-            if presence[0] < 0:
+            if presence[0] < LEAST_PRESENCE:
                 return None
             found, matrix = found.reshape(-1, 3), region.to_picture(CROP, CROP_MARGIN)
             smile = float(_run(*blendshapes, found[self.expressive, :2])[0][SMILES].mean())
         finally:
             self.idle.append([mesh, blendshapes])
         depth = found[:, 2] * region.side * CROP_MARGIN / CROP
-        return self._measured(np.column_stack([found[:, :2] @ matrix[:, :2].T + matrix[:, 2], depth]), smile)
+        points = np.column_stack([found[:, :2] @ matrix[:, :2].T + matrix[:, 2], depth])
+        return self._measured(points, smile, bool(presence[0] < 0))
 
     def settled(self, pixels: np.ndarray, region: Region) -> Face | None:
         """Measure a face whose region is only roughly known."""
         face = self(pixels, region)
         return face and self(pixels, face.region)
 
-    def _measured(self, points: np.ndarray, smile: float) -> Face:
+    def _measured(self, points: np.ndarray, smile: float, doubtful: bool) -> Face:
         centre = points[RIGID].mean(0)
         left, stretch, right = np.linalg.svd((points[RIGID] - centre).T @ self.average)
         turn, size = left @ right, stretch.sum() / np.square(self.average).sum()
@@ -157,7 +169,8 @@ class FaceLandmarker:
         angles = np.arctan2(turn[2, 1], turn[2, 2]), np.arcsin(turn[2, 0].clip(-1, 1)), _slope((0, 0), turn[:, 0])
         gap = (points[LOWER_LIP] - points[UPPER_LIP]).mean(0) @ turn[:, 1]
         pitch, yaw, roll = np.degrees(angles)
-        return Face(points, Region.around(points), pitch, yaw, roll, centre[0], centre[1], size, smile, gap / size)
+        x, y, _ = centre
+        return Face(points, Region.around(points), pitch, yaw, roll, x, y, size, smile, gap / size, doubtful)
 
 
 @cache
@@ -174,6 +187,11 @@ def _run(interpreter: Any, entry: int, exits: list[dict[str, Any]], values: np.n
     interpreter.set_tensor(entry, values[None])
     interpreter.invoke()
     return [interpreter.get_tensor(output["index"]).ravel() for output in exits]
+
+
+def _region(row: np.ndarray) -> Region:
+    x, y = row[:2] + row[2:4] / 2
+    return Region(x, y, row[2:4].max(), _slope(row[4:6], row[6:8]))
 
 
 def _slope(left: Any, right: Any) -> float:

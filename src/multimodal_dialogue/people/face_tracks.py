@@ -17,18 +17,19 @@ from .looks import difference, looks_of
 LONGEST = 1920
 SEARCH_SIZES = (1280, 640, 640, 320, 640, 640)  # in turn: small faces need many pixels, and very large ones few
 SMALLEST_FACE = 20  # pixels
-SHORTEST = 0.5  # seconds; a briefer face is a passer-by or a mistake
+TRUSTED = 5  # frames; a face that is confirmed in fewer is a passer-by or a mistake
 PATCH, STILL = 48, 0.3  # a face is measured again once a part of it has moved by this much of a patch's pixel
-SWAP = 9.0  # a larger change of looks from one frame to the next is a cut
+SWAP = 8.0  # a larger change of looks from one frame to the next is a cut
 THUMBNAIL, CHANGED, CUT = 64, 16, 0.02
 
 
 @dataclass(frozen=True)
 class Track:
-    """A trace, with what linking it to a person needs: its mean looks, and where it began and ended."""
+    """A trace, with what linking it to a person needs: its mean looks, their spread, and where it began and ended."""
 
     trace: Trace
     looks: np.ndarray
+    spread: float
     entry: Region
     exit: Region
 
@@ -40,6 +41,7 @@ class Follower:
         self.first, self.entry, self.rows = tick, face.region, array("d")
         looks = looks_of(face, pixels)
         self.sums, self.counts = np.zeros_like(looks), np.zeros_like(looks)
+        self.measured, self.straying, self.trust = 0, 0.0, 1
         self._accept(face, looks, pixels)
         self.note(time)
 
@@ -47,6 +49,8 @@ class Follower:
         self.face, self.looks = face, looks
         self.sums += np.nan_to_num(looks)
         self.counts += ~np.isnan(looks)
+        self.measured += 1
+        self.straying += float(difference(looks, self.sums / self.counts.clip(1)))
         self.patch = self._patch(pixels)
         self.contrast = _by_part(sum(np.square(slope) for slope in np.gradient(self.patch))) + 1
 
@@ -65,10 +69,17 @@ class Follower:
         if not face or _moved(last, face.region) > 0.5 or face.region.side < 0.8 * SMALLEST_FACE:
             return False
         looks = looks_of(face, pixels)
-        if difference(looks, self.looks) > SWAP * (1 + 4 * _moved(last, face.region)):
+        if difference(looks, self.looks) > SWAP * (1 + 2 * _moved(last, face.region)):
             return False
         self._accept(face, looks, pixels)
         return True
+
+    def is_face(self, detector: FaceDetector, pixels: np.ndarray) -> bool:
+        """Landmarks cling to anything, so the detector has its say on a new face and on a doubtful one."""
+        if self.trust >= TRUSTED:
+            return not self.face.doubtful or detector.confirms(pixels, self.face.region)
+        self.trust += 1 if detector.confirms(pixels, self.face.region) else -1
+        return self.trust > 0
 
     def note(self, time: float) -> None:
         self.rows.extend([time, *(getattr(self.face, name) for name in MEASURES)])
@@ -76,11 +87,11 @@ class Follower:
     def finish(self) -> Iterator[Track]:
         """The track, moved from the times of the video's frames onto even ones."""
         times, *columns = np.reshape(self.rows, (-1, 1 + len(MEASURES))).T
-        if len(times) >= SHORTEST * FACE_RATE:
+        if self.trust >= TRUSTED:
             even = (self.first + np.arange(len(times))) / FACE_RATE
             values = np.stack([np.interp(even, times, column) for column in columns], axis=1, dtype=np.float32)
             looks = np.where(self.counts > 0, self.sums / self.counts.clip(1), np.nan)
-            yield Track(Trace(self.first, values), looks, self.entry, self.face.region)
+            yield Track(Trace(self.first, values), looks, self.straying / self.measured, self.entry, self.face.region)
 
 
 class Search:
@@ -120,15 +131,20 @@ def track_faces(video: VideoReader, threads: int = 1, progress: Callable[[], Non
             found = list(pool.map(partial(Follower.follow, pixels=pixels()), followers)) if followers else []
             before, followers = followers, []
             for follower, followed in zip(before, found, strict=True):
-                if followed and _is_new(follower.face.region, followers):
+                if (
+                    followed
+                    and follower.is_face(search.detector, pixels())
+                    and _is_new(follower.face.region, followers)
+                ):
                     follower.note(taken)
                     followers.append(follower)
                 else:
                     yield from follower.finish()
             for region in search(frame, pixels, tick, lost=len(followers) < len(before)):
-                face = _is_new(region, followers) and load_landmarker().settled(pixels(), region)
-                if face and _is_new(face.region, followers):
-                    followers.append(Follower(face, pixels(), tick, taken))
+                if _is_new(region, followers) and search.detector.confirms(pixels(), region):
+                    new = load_landmarker().settled(pixels(), region)
+                    if new and not new.doubtful and _is_new(new.region, followers):
+                        followers.append(Follower(new, pixels(), tick, taken))
             if progress and tick % FACE_RATE == 0:
                 progress()
     for follower in followers:

@@ -1,0 +1,172 @@
+"""Adding the nods and smiles of everyone in view to a recording's spoken events."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..encoders.face_files import FaceModelsUnavailable
+from ..encoders.face_traces import FACE_RATE, Trace, frames_in
+from ..errors import InputError
+from ..media.container import MediaSource
+from ..media.video import VideoReader, has_video
+from ..models.mixer import MixerForDialogueEvents
+from ..models.mixer.face_windows import resting_face
+from ..people.face_voices import TALKING, frames_of, lip_flutter, tie_voices
+from ..timeline import CUES, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEvents, Span
+from ..windows import positive_runs
+from .cues import Cue, CueCalibration, find_cues, joined, score_trace
+
+logger = logging.getLogger(__name__)
+
+SHORTEST_TURN = 1.0  # seconds; a briefer word takes no floor, so the nod that comes with a "yeah" counts
+FLOOR_MEMORY = 1.5
+SHORTEST_BEFORE, SHORTEST_AFTER = 0.4, 1.0  # what must be left of a cue before its maker's turn, or after it
+TIMES = ("talk_time", "others_talk_time", "turns", "time_in_view", "listening_in_view")
+
+Progress = Callable[[float, float | None], None]
+
+
+def add_nonverbal(
+    result: DialogueEvents,
+    source: MediaSource,
+    talk: dict[str, list[Span]],
+    model: MixerForDialogueEvents,
+    *,
+    exclude: Sequence[Span] = (),
+    required: bool = False,
+    threshold: float | None = None,
+    progress: Progress | None = None,
+) -> DialogueEvents:
+    """The result with non-verbal listening and each person's time in view, or with the reason why it has neither.
+
+    Args:
+        talk: The spurts of each named voice.
+        required: Raise `InputError` where the video cannot be analysed. Video that shows no face is no error.
+        progress: Called with the seconds of video read, and its expected duration.
+    """
+    video = VideoReader(source)
+
+    def without(reason: str) -> DialogueEvents:
+        reasons = result.not_analysed | {NONVERBAL_LISTENING: reason}
+        return DialogueEvents(result, result.analysed, max(result.duration, video.duration), result.people, reasons)
+
+    able = "video" in (model.config.streams or {}) and set(CUES) <= set(model.config.labels)
+    if not (able and has_video(source)):
+        reason = f"{video.name} has no video track." if able else "This model was not trained on faces."
+        if required:
+            raise InputError(reason)
+        return without(reason)
+    try:
+        faces = _find_faces(video, progress)
+    except InputError as error:
+        if required or not (result.analysed or isinstance(error, FaceModelsUnavailable)):
+            raise
+        logger.warning("Nods and smiles were not analysed. %s", error)
+        return without(str(error))
+    if not faces:
+        return without(f"{video.name} shows no face that is large and clear enough to follow.")
+
+    duration = max(result.duration, video.duration)
+    frames = int(np.ceil(duration * FACE_RATE)) + 1
+    seen, floors = _name_faces(faces, talk, result, frames)
+    excluded = frames_in(exclude, frames)
+    events, people = list(result), {name: dict.fromkeys(TIMES) | times for name, times in result.people.items()}
+    holders = {name: floor for name, floor in floors.items() if name in talk or not talk}
+    for name, traces in seen.items():
+        shown = frames_of(traces)
+        shown = shown[~excluded[shown]]
+        in_view, listening = (min(count / FACE_RATE, duration) for count in (len(shown), (~floors[name][shown]).sum()))
+        times = {"time_in_view": round(float(in_view), 2), "listening_in_view": round(float(listening), 2)}
+        people[name] = people.get(name, dict.fromkeys(TIMES)) | times
+        for kind, cue, score in _cues(model, traces, floors[name], threshold):
+            if not any(span.start <= cue.start < span.end for span in exclude):
+                events.append(_event(kind, cue, score, name, _addressee(holders, name, cue.start), duration))
+    reasons = {label: reason for label, reason in result.not_analysed.items() if label != NONVERBAL_LISTENING}
+    return DialogueEvents(events, [*result.analysed, NONVERBAL_LISTENING], duration, people, reasons)
+
+
+def _find_faces(video: VideoReader, progress: Progress | None) -> list[list[Trace]]:
+    # These import OpenCV, which a recording without video need not pay for.
+    from ..people.face_linking import link_tracks
+    from ..people.face_tracks import track_faces
+
+    report = progress and (lambda: progress(video.duration, video.expected_duration))
+    return link_tracks(track_faces(video, torch.get_num_threads(), report))
+
+
+def _name_faces(
+    faces: list[list[Trace]], talk: dict[str, list[Span]], result: DialogueEvents, frames: int
+) -> tuple[dict[str, list[Trace]], dict[str, np.ndarray]]:
+    """Each seen person's traces, and the frames at which each person, seen or heard, holds the floor."""
+    voices = {name: frames_in(spurts, frames) for name, spurts in talk.items()}
+    floors = {}
+    for name, heard in voices.items():
+        own = (Span(e["start"], e["end"]) for e in result if e["label"] == VERBAL_LISTENING and e["speaker"] == name)
+        floors[name] = _turns(heard & ~frames_in(own, frames))
+    anyone = np.any(list(voices.values()), axis=0) if voices else True
+    tied, seen = tie_voices(faces, voices), defaultdict(list)
+    numbered = (name for number in range(1, len(faces) + len(talk) + 1) if (name := f"FACE_{number}") not in talk)
+    for index, traces in enumerate(faces):
+        name = tied[index] if index in tied else next(numbered)
+        seen[name] = sorted(seen[name] + traces, key=lambda trace: trace.first)
+        if index not in tied:
+            moving = np.zeros(frames, bool)
+            moving[frames_of(traces)] = lip_flutter(traces) > TALKING
+            floors[name] = _turns(moving & anyone)
+    return seen, floors
+
+
+def _turns(speaking: np.ndarray) -> np.ndarray:
+    """Without the brief runs."""
+    for first, stop in positive_runs(speaking):
+        speaking[first:stop] = stop - first >= SHORTEST_TURN * FACE_RATE
+    return speaking
+
+
+def _cues(
+    model: MixerForDialogueEvents, traces: list[Trace], floor: np.ndarray, threshold: float | None
+) -> Iterator[tuple[str, Cue, float]]:
+    """One person's nods and smiles outside their own turns, each with its score."""
+    rest = resting_face(traces)
+    logits = [score_trace(model, trace.values, rest) for trace in traces]
+    for column, kind in enumerate(CUES):
+        fit = CueCalibration.stored(model.config, kind)
+        least = fit.threshold if threshold is None else threshold
+        found = [cue for one, own in zip(traces, logits, strict=True) for cue in find_cues(own[:, column], one.first)]
+        for cue in joined([part for cue in found if fit.chance(cue) >= least for part in _outside(floor, cue)]):
+            yield kind, cue, fit.chance(cue)
+
+
+def _outside(floor: np.ndarray, cue: Cue) -> Iterator[Cue]:
+    first, stop = round(cue.start * FACE_RATE), round(cue.end * FACE_RATE)
+    for low, high in positive_runs(~floor[first:stop]):
+        shortest = SHORTEST_AFTER if low else SHORTEST_BEFORE if first + high < stop else 0
+        if high - low >= shortest * FACE_RATE:
+            yield replace(cue, start=(first + low) / FACE_RATE, end=(first + high) / FACE_RATE)
+
+
+def _addressee(floors: dict[str, np.ndarray], listener: str, time: float) -> str | None:
+    """Whoever else holds the floor, or held it last a moment ago. Of two at once, the one who has lately spoken more."""
+    now = round(time * FACE_RATE)
+    recent = {name: floor[: now + 1][-round(FLOOR_MEMORY * FACE_RATE) :] for name, floor in floors.items()}
+    ranks = {name: (np.flatnonzero(held)[-1], held.sum()) for name, held in recent.items() if held.any()}
+    return max((name for name in ranks if name != listener), key=ranks.__getitem__, default=None)
+
+
+def _event(kind: str, cue: Cue, score: float, person: str, addressee: str | None, duration: float) -> dict[str, Any]:
+    return {
+        "label": NONVERBAL_LISTENING,
+        "start": round(cue.start, 2),
+        "end": round(min(cue.end, duration), 2),
+        "score": round(score, 3),
+        "type_score": None,
+        "speaker": person,
+        "addressee": addressee,
+        "overlap": None,
+        "cue": kind,
+    }
