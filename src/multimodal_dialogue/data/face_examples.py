@@ -31,7 +31,7 @@ class FaceExamples(Dataset):
         count = len(scene.values)
         firsts = np.arange(-rng.integers(FRAMES_PER_WINDOW), count - FACE_RATE, FRAMES_PER_WINDOW)
         targets = np.column_stack([frames_in(scene.cues.get(label, []), count) for label in self.labels])
-        taught = np.tile(np.float32([label in CUES for label in self.labels]), (count, 1))
+        taught = np.tile(np.isin(self.labels, CUES).astype(np.float32), (count, 1))
         frame_labels, weights = face_windows(targets.astype(np.float32), firsts), face_windows(taught, firsts)
         return {
             "video": face_windows(face_features(scene.values, resting_face([Trace(0, scene.values)])), firsts),

@@ -145,11 +145,11 @@ class FaceLandmarker:
         except IndexError:
             mesh, blendshapes = self._load()
         try:
-            found, presence, _ = _run(*mesh, region.crop(pixels, CROP, CROP_MARGIN) * np.float32(1 / 255))
+            found, presence, _ = _run(mesh, region.crop(pixels, CROP, CROP_MARGIN) * np.float32(1 / 255))
             if presence[0] < LEAST_PRESENCE:
                 return None
             found, matrix = found.reshape(-1, 3), region.to_picture(CROP, CROP_MARGIN)
-            smile = float(_run(*blendshapes, found[self.expressive, :2])[0][SMILES].mean())
+            smile = float(_run(blendshapes, found[self.expressive, :2])[0][SMILES].mean())
         finally:
             self.idle.append([mesh, blendshapes])
         depth = found[:, 2] * region.side * CROP_MARGIN / CROP
@@ -183,7 +183,8 @@ def load_landmarker() -> FaceLandmarker:
     return _landmarker(face_files.LANDMARKER, os.environ.get(face_files.FOLDER_VARIABLE))
 
 
-def _run(interpreter: Any, entry: int, exits: list[dict[str, Any]], values: np.ndarray) -> list[np.ndarray]:
+def _run(network: tuple[Any, int, list[dict[str, Any]]], values: np.ndarray) -> list[np.ndarray]:
+    interpreter, entry, exits = network
     interpreter.set_tensor(entry, values[None])
     interpreter.invoke()
     return [interpreter.get_tensor(output["index"]).ravel() for output in exits]

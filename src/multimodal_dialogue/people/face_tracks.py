@@ -52,7 +52,7 @@ class Follower:
         self.measured += 1
         self.straying += float(difference(looks, self.sums / self.counts.clip(1)))
         self.patch = self._patch(pixels)
-        self.contrast = _by_part(sum(np.square(slope) for slope in np.gradient(self.patch))) + 1
+        self.contrast = _by_part(np.square(np.gradient(self.patch)).sum(0)) + 1
 
     def _patch(self, pixels: np.ndarray) -> np.ndarray:
         grey = cv2.cvtColor(self.face.region.crop(pixels, 2 * PATCH, 1.0), cv2.COLOR_RGB2GRAY)
@@ -121,7 +121,9 @@ class Search:
         return [region for region in found if region.side >= SMALLEST_FACE]
 
 
-def track_faces(video: VideoReader, threads: int = 1, progress: Callable[[], None] | None = None) -> Iterator[Track]:
+def track_faces(
+    video: VideoReader, threads: int = 1, progress: Callable[[float, float | None], None] | None = None
+) -> Iterator[Track]:
     """Each unbroken view of a face, as it ends. The number of threads changes nothing in it."""
     search, followers = Search(), list[Follower]()
     with ThreadPoolExecutor(threads) as pool:
@@ -146,7 +148,7 @@ def track_faces(video: VideoReader, threads: int = 1, progress: Callable[[], Non
                     if new and not new.doubtful and _is_new(new.region, followers):
                         followers.append(Follower(new, pixels(), tick, taken))
             if progress and tick % FACE_RATE == 0:
-                progress()
+                progress(video.duration, video.expected_duration)
     for follower in followers:
         yield from follower.finish()
 

@@ -52,7 +52,7 @@ def tie_voices(faces: Sequence[Sequence[Trace]], voices: Mapping[str, np.ndarray
     unsure = set()
     for pair in combinations(claims, 2):
         (one, name), (other, other_name) = (claims[index] for index in pair)
-        if name == other_name and len(np.intersect1d(*(frames[index] for index in pair), assume_unique=True)):
+        if name == other_name and len(np.intersect1d(frames[pair[0]], frames[pair[1]], assume_unique=True)):
             unsure |= {index for index in pair if claims[index][0] < min(one, other) + MARGIN}
     return {index: name for index, (_, name) in claims.items() if index not in unsure}
 

@@ -21,7 +21,7 @@ def looks_of(face: Face, pixels: np.ndarray) -> np.ndarray:
     hair = [SIZE / 2 + (points[OUTLINE] - SIZE / 2) * reach for reach in (1.15, 1.35)]
     places = np.concatenate([points[:468:8], *hair, CHEST])
     columns, rows = places.astype(int).clip(0, SIZE - 1).T
-    colours = cv2.cvtColor(crop[None, rows, columns], cv2.COLOR_RGB2Lab)[0] * np.float32([100 / 255, 1, 1])
+    colours = cv2.cvtColor(crop[None, rows, columns], cv2.COLOR_RGB2Lab)[0] * np.array([100 / 255, 1, 1], np.float32)
     in_picture = places @ matrix[:, :2].T + matrix[:, 2]
     colours[((in_picture < 0) | (in_picture > pixels.shape[1::-1])).any(1)] = np.nan
     return colours

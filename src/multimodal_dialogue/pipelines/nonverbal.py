@@ -95,8 +95,7 @@ def _find_faces(video: VideoReader, progress: Progress | None) -> list[list[Trac
     from ..people.face_linking import link_tracks
     from ..people.face_tracks import track_faces
 
-    report = progress and (lambda: progress(video.duration, video.expected_duration))
-    return link_tracks(track_faces(video, torch.get_num_threads(), report))
+    return link_tracks(track_faces(video, torch.get_num_threads(), progress))
 
 
 def _name_faces(
@@ -109,7 +108,7 @@ def _name_faces(
         own = (Span(e["start"], e["end"]) for e in result if e["label"] == VERBAL_LISTENING and e["speaker"] == name)
         floors[name] = _turns(heard & ~frames_in(own, frames))
     anyone = np.any(list(voices.values()), axis=0) if voices else True
-    tied, seen = tie_voices(faces, voices), defaultdict(list)
+    tied, seen = tie_voices(faces, voices), defaultdict[str, list[Trace]](list)
     numbered = (name for number in range(1, len(faces) + len(talk) + 1) if (name := f"FACE_{number}") not in talk)
     for index, traces in enumerate(faces):
         name = tied[index] if index in tied else next(numbered)
@@ -138,7 +137,8 @@ def _cues(
         fit = CueCalibration.stored(model.config, kind)
         least = fit.threshold if threshold is None else threshold
         found = [cue for one, own in zip(traces, logits, strict=True) for cue in find_cues(own[:, column], one.first)]
-        for cue in joined([part for cue in found if fit.chance(cue) >= least for part in _outside(floor, cue)]):
+        kept = [part for cue in found if fit.chance(cue) >= least for part in _outside(floor, cue)]
+        for cue in joined(kept):
             yield kind, cue, fit.chance(cue)
 
 
@@ -151,7 +151,7 @@ def _outside(floor: np.ndarray, cue: Cue) -> Iterator[Cue]:
 
 
 def _addressee(floors: dict[str, np.ndarray], listener: str, time: float) -> str | None:
-    """Whoever else holds the floor, or held it last a moment ago. Of two at once, the one who has lately spoken more."""
+    """Whoever else holds the floor, or held it last a moment ago. Of two at once, whoever has lately spoken more."""
     now = round(time * FACE_RATE)
     recent = {name: floor[: now + 1][-round(FLOOR_MEMORY * FACE_RATE) :] for name, floor in floors.items()}
     ranks = {name: (np.flatnonzero(held)[-1], held.sum()) for name, held in recent.items() if held.any()}

@@ -23,6 +23,8 @@ from .calibration import _fit
 from .event_sources import VALIDATION_EVERY
 from .event_trainer import DialogueEventTrainer
 
+LIKELY_ENOUGH = 0.8  # simulated smiles are so clear that F1 stays flat up to any threshold, and real ones are not
+
 
 @dataclass
 class NonverbalRecipe:
@@ -93,6 +95,7 @@ def calibrate_cues(model: MixerForDialogueEvents, scenes: Sequence[FaceScene]) -
             logits += [cue.logit for cue in found]
             outcomes += [any(cue.overlaps(span) for span in true) for cue in found]
             positives += len(true)
-        fit = CueCalibration(*_fit(np.reshape(logits, (-1, 1)), np.array(outcomes), positives))
+        slope, intercept, threshold = _fit(np.reshape(logits, (-1, 1)), np.array(outcomes), positives)
+        fit = CueCalibration(slope, intercept, min(threshold, LIKELY_ENOUGH))
         stored[name] = {key: round(value, 4) for key, value in asdict(fit).items()}
     model.config.calibration = (model.config.calibration or {}) | {"video": stored}

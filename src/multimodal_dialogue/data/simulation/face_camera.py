@@ -40,8 +40,8 @@ class Camera:
     def _disturb(self, values: np.ndarray) -> None:
         """Camera shake, cuts that the tracker missed, blinks, and a camera that keeps the face centred."""
         rng, count = self.rng, len(values)
-        if rng.random() < 0.05:
-            values[:, [X, Y]] *= rng.uniform(0, 0.3)
+        if rng.random() < 0.1:
+            values[:, [X, Y]] *= rng.uniform(-0.1, 0.4)
         if rng.random() < 0.3:
             pace, time = between(rng, 1, 9), np.arange(count)[:, None] / FINE_RATE
             waves = drift(rng, count, pace, 3) if rng.random() < 0.6 else np.sin(np.pi * pace * time + rng.random(3))
@@ -64,6 +64,10 @@ class Camera:
         errors[:, Y] += errors[:, PITCH] * rng.uniform(-0.3, 0.8)
         smile = (0.003 + np.abs(values[:, SMILE] * (1 - values[:, SMILE])) * 0.1) * (0.3 + small) * rng.uniform(0, 2)
         values[:, SMILE] += errors[:, SMILE] * smile + values[:, PITCH].clip(0) * rng.choice([0, rng.uniform(0, 0.008)])
+        if rng.random() < 0.5 * small**2:  # the lips of a small, lowered face curve as if they smiled
+            lowered = values[:, PITCH] - np.median(values[:, PITCH]) - rng.uniform(5, 12)
+            values[:, SMILE] += (lowered / 6).clip(0, 1) * rng.uniform(0.3, 0.8) * (1 + 0.2 * errors[:, SMILE])
+        values[:, PITCH] *= 1 - rng.uniform(0, 0.4) * min(small, 1)
         values[:, PITCH] += values[:, MOUTH] * rng.normal(0, 12)
         parted = rng.random() < 0.35  # the gap between such lips is far less steady than that of closed ones
         shakiness = between(rng, 0.001, 0.0025) if parted else between(rng, 0.0001, 0.0015)

@@ -37,7 +37,7 @@ class FaceScenes:
         self.people, self.motions = people, motions
 
     def draw(self, rng: np.random.Generator) -> FaceScene:
-        person = self.people[rng.integers(len(self.people))]
+        person = self.people[int(rng.integers(len(self.people)))]
         near_nod = person.nods and rng.random() < 0.7
         middle = person.nods[rng.integers(len(person.nods))].start if near_nod else rng.uniform(0, person.duration)
         actor = Actor(rng, person, middle - rng.uniform(0, SECONDS), self.motions)
@@ -106,7 +106,7 @@ class Actor:
 
     def replay(self) -> None:
         for name, motion in self.motions.items():
-            for wish in self.sometimes(0.15, 3, 20):
+            for wish in self.sometimes(0.2, 3, 20):
                 pose = moves.replay(self.rng, motion, wish.duration)
                 span = Span(wish.start, wish.start + len(pose) / FINE_RATE)
                 if self.listens(span) and self.claim(span):
@@ -187,7 +187,7 @@ class Actor:
             rise, fall = (min(between(rng, 0.15, longest), 0.4 * span.duration) for longest in (1, 1.5))
             curve = plateau(rise, span.duration - rise - fall, fall)
             curve *= 1 - np.abs(drift(rng, len(curve), 1.5)[:, 0]) * rng.uniform(0, 0.2)
-            self.add(span.start, curve * (rng.uniform(rest + 0.38, 1) - rest), SMILE)
+            self.add(span.start, curve * (rng.uniform(rest + 0.33, 1) - rest), SMILE)
             self.add(span.start, curve * rng.choice([0, rng.uniform(0, 0.12)]), MOUTH)
             self.smiles.append(Span(span.start + 0.35 * rise, span.end - 0.35 * fall))
         for span in self.sometimes(1.5, 0.3, 4):  # pressed lips and other twitches

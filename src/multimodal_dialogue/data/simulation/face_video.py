@@ -60,7 +60,7 @@ class Puppet:
             place + x.take(owner) * places[0] + y.take(owner) * places[1] + constant.take(owner)
             for place, x, y, constant in zip(places, *shifts, strict=True)
         ]
-        return cv2.remap(self.pixels, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.remap(self.pixels, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def shaken(pixels: np.ndarray, x: float = 0, y: float = 0, degrees: float = 0, zoom: float = 1) -> np.ndarray:
