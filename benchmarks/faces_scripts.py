@@ -1,16 +1,33 @@
-"""Scripted performances for the face benchmarks. They share no motion code with the simulator that trains the model."""
+"""What the face benchmarks and tests share. The acts have no code in common with the training simulator."""
 
+import csv
 from functools import cache
 
+import cv2
 import numpy as np
 from scipy import ndimage
+from sklearn.metrics import roc_auc_score
 
 from multimodal_dialogue.data.simulation.face_video import Puppet, shaken
+from multimodal_dialogue.encoders.faces import FaceDetector, load_landmarker
 from multimodal_dialogue.media.video import VideoReader
 
 RATE, SLOT = 25, 4  # each act has a slot of this many seconds
 NODS = ("small quick nod", "single nod", "repeated nod")
 OTHERS = ("shake", "turn", "glance down", "lean", "camera shake", "cut", "speaker's bobbing", "nothing")
+
+
+def smile_auc(folder):
+    """Over the photographs that `labels.csv` lists. One in which no face is found counts as not smiling."""
+    detect, labels, smiles = FaceDetector(), [], []
+    with (folder / "labels.csv").open() as file:
+        for row in csv.DictReader(file):
+            pixels = cv2.imread(folder / row["file"], cv2.IMREAD_COLOR_RGB)
+            regions = detect(pixels, 256)
+            face = load_landmarker().settled(pixels, max(regions, key=lambda one: one.side)) if regions else None
+            labels.append(int(row["smile"]))
+            smiles.append(face.smile if face else 0)
+    return roc_auc_score(labels, smiles)
 
 
 class Performer:

@@ -1,6 +1,7 @@
 """Finding faces with YuNet, and measuring them with MediaPipe's landmark and blendshape models."""
 
 import io
+import math
 import os
 import zipfile
 from collections.abc import Iterator
@@ -39,19 +40,20 @@ class Region:
     @classmethod
     def around(cls, points: np.ndarray) -> "Region":
         angle = _slope(*points[EYE_CORNERS])
-        level = points[:, :2] @ _rotation(angle)
-        low, high = level.min(0), level.max(0)
-        x, y = _rotation(angle) @ (low + high) / 2
+        turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+        level = turn.T @ points[:, :2].T
+        low, high = level.min(1), level.max(1)
+        x, y = (turn @ (low + high) / 2).tolist()
         return cls(x, y, float((high - low).max()), angle)
 
     def holds(self, other: "Region") -> bool:
         """Whether both are about one face."""
-        return bool(np.hypot(self.x - other.x, self.y - other.y) < 0.4 * max(self.side, other.side))
+        return math.hypot(self.x - other.x, self.y - other.y) < 0.4 * max(self.side, other.side)
 
     def to_picture(self, size: int, margin: float) -> np.ndarray:
         """The affine map `(2, 3)` from the pixels of a crop to those of the picture."""
-        linear = _rotation(self.angle) * self.side * margin / size
-        return np.column_stack([linear, (self.x, self.y) - linear.sum(1) * size / 2])
+        cos, sin = (turn(self.angle) * self.side * margin / size for turn in (math.cos, math.sin))
+        return np.array([[cos, -sin, self.x - (cos - sin) * size / 2], [sin, cos, self.y - (sin + cos) * size / 2]])
 
     def crop(self, pixels: np.ndarray, size: int, margin: float) -> np.ndarray:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -196,11 +198,7 @@ def _region(row: np.ndarray) -> Region:
 
 
 def _slope(left: Any, right: Any) -> float:
-    return float(np.arctan2(right[1] - left[1], right[0] - left[0]))
-
-
-def _rotation(angle: float) -> np.ndarray:
-    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    return math.atan2(right[1] - left[1], right[0] - left[0])
 
 
 @contextmanager

@@ -1,26 +1,26 @@
 """Following faces through a video: detection now and then, and landmarks in between."""
 
+import math
 from array import array
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from itertools import starmap
 
 import cv2
 import numpy as np
 
 from ..encoders.face_traces import FACE_RATE, MEASURES, Trace
 from ..encoders.faces import Face, FaceDetector, Region, load_landmarker
-from ..media.video import Frame, VideoReader
+from ..media.video import VideoReader
+from .face_search import SMALLEST_FACE, Picture, Search
 from .looks import difference, looks_of
 
-LONGEST = 1920
-SEARCH_SIZES = (1280, 640, 640, 320, 640, 640)  # in turn: small faces need many pixels, and very large ones few
-SMALLEST_FACE = 20  # pixels
 TRUSTED = 5  # frames; a face that is confirmed in fewer is a passer-by or a mistake
-PATCH, STILL = 48, 0.3  # a face is measured again once a part of it has moved by this much of a patch's pixel
+PATCH = 48
+STILL, JOLT = 0.3, 0.8  # in a patch's pixels: too little movement to measure again, and enough to suspect a cut
 SWAP = 8.0  # a larger change of looks from one frame to the next is a cut
-THUMBNAIL, CHANGED, CUT = 64, 16, 0.02
+LOOKS_EVERY = 5
 
 
 @dataclass(frozen=True)
@@ -37,22 +37,27 @@ class Track:
 class Follower:
     """One face while it stays in view."""
 
-    def __init__(self, face: Face, pixels: np.ndarray, tick: int, time: float) -> None:
-        self.first, self.entry, self.rows = tick, face.region, array("d")
-        looks = looks_of(face, pixels)
+    def __init__(self, face: Face, picture: Picture) -> None:
+        self.first, self.entry, self.rows, self.trust = picture.tick, face.region, array("d"), 1
+        looks = looks_of(face, picture.pixels)
         self.sums, self.counts = np.zeros_like(looks), np.zeros_like(looks)
-        self.measured, self.straying, self.trust = 0, 0.0, 1
-        self._accept(face, looks, pixels)
-        self.note(time)
+        self.measures, self.glances, self.straying = 0, 0, 0.0
+        self._remember(looks)
+        self._accept(face, picture.pixels)
+        self.note(picture.time)
 
-    def _accept(self, face: Face, looks: np.ndarray, pixels: np.ndarray) -> None:
-        self.face, self.looks = face, looks
+    def _remember(self, looks: np.ndarray) -> None:
+        self.looks = looks
         self.sums += np.nan_to_num(looks)
         self.counts += ~np.isnan(looks)
-        self.measured += 1
+        self.glances += 1
         self.straying += float(difference(looks, self.sums / self.counts.clip(1)))
+
+    def _accept(self, face: Face, pixels: np.ndarray) -> None:
+        self.face, self.measures = face, self.measures + 1
         self.patch = self._patch(pixels)
-        self.contrast = _by_part(np.square(np.gradient(self.patch)).sum(0)) + 1
+        across, down = (cv2.Sobel(self.patch, -1, *order, ksize=1, scale=0.5) for order in ((1, 0), (0, 1)))
+        self.contrast = _by_part(across**2 + down**2) + 1
 
     def _patch(self, pixels: np.ndarray) -> np.ndarray:
         grey = cv2.cvtColor(self.face.region.crop(pixels, 2 * PATCH, 1.0), cv2.COLOR_RGB2GRAY)
@@ -60,7 +65,8 @@ class Follower:
 
     def follow(self, pixels: np.ndarray) -> bool:
         """Find the face in the next picture. False if it is gone, or another has taken its place."""
-        if (_by_part(np.square(self._patch(pixels) - self.patch)) < STILL**2 * self.contrast).all():
+        shifts = np.sqrt(_by_part(np.square(self._patch(pixels) - self.patch)) / self.contrast)
+        if shifts.max() < STILL:
             return True
         landmarker, last = load_landmarker(), self.face.region
         face = landmarker(pixels, last)
@@ -68,10 +74,12 @@ class Follower:
             face = landmarker(pixels, face.region)
         if not face or _moved(last, face.region) > 0.5 or face.region.side < 0.8 * SMALLEST_FACE:
             return False
-        looks = looks_of(face, pixels)
-        if difference(looks, self.looks) > SWAP * (1 + 2 * _moved(last, face.region)):
-            return False
-        self._accept(face, looks, pixels)
+        if (jolted := shifts.mean() > JOLT) or self.measures % LOOKS_EVERY == 0:
+            looks = looks_of(face, pixels)
+            if jolted and difference(looks, self.looks) > SWAP * (1 + 2 * _moved(last, face.region)):
+                return False
+            self._remember(looks)
+        self._accept(face, pixels)
         return True
 
     def is_face(self, detector: FaceDetector, pixels: np.ndarray) -> bool:
@@ -91,63 +99,35 @@ class Follower:
             even = (self.first + np.arange(len(times))) / FACE_RATE
             values = np.stack([np.interp(even, times, column) for column in columns], axis=1, dtype=np.float32)
             looks = np.where(self.counts > 0, self.sums / self.counts.clip(1), np.nan)
-            yield Track(Trace(self.first, values), looks, self.straying / self.measured, self.entry, self.face.region)
-
-
-class Search:
-    """Runs the detector once a second, at cuts and when a face is lost, but not on a picture that it knows."""
-
-    def __init__(self) -> None:
-        self.detector = FaceDetector()
-        self.previous = self.searched = np.zeros((0, 0), np.int16)
-        self.change, self.tick, self.turn, self.repeats = 0.0, 0, 0, 0
-
-    def __call__(self, frame: Frame, pixels: Callable[[], np.ndarray], tick: int, lost: bool) -> list[Region]:
-        thumbnail = frame.pixels(THUMBNAIL, "gray").astype(np.int16)
-        change = _changed(thumbnail, self.previous)
-        cut = change > CUT + 3 * self.change
-        self.previous, self.change = thumbnail, change
-        if not (cut or lost or tick - self.tick >= FACE_RATE):
-            return []
-        self.repeats = 0 if lost or _changed(thumbnail, self.searched) else self.repeats + 1
-        if self.repeats >= len(SEARCH_SIZES):
-            return []
-        self.tick, self.turn = tick, 0 if cut else self.turn + 1
-        self.searched = self.searched if self.repeats else thumbnail
-        longest = min(SEARCH_SIZES[self.turn % len(SEARCH_SIZES)], max(pixels().shape))
-        found = self.detector(pixels(), longest)
-        if cut and longest > 640:
-            found += self.detector(pixels(), 320)
-        return [region for region in found if region.side >= SMALLEST_FACE]
+            yield Track(Trace(self.first, values), looks, self.straying / self.glances, self.entry, self.face.region)
 
 
 def track_faces(
     video: VideoReader, threads: int = 1, progress: Callable[[float, float | None], None] | None = None
 ) -> Iterator[Track]:
     """Each unbroken view of a face, as it ends. The number of threads changes nothing in it."""
-    search, followers = Search(), list[Follower]()
+    pictures = starmap(Picture, video.sampled(FACE_RATE))
+    upcoming, search, followers = next(pictures, None), Search(), list[Follower]()
     with ThreadPoolExecutor(threads) as pool:
-        for time, frame in video.sampled(FACE_RATE):
-            tick, pixels = round(time * FACE_RATE), cache(partial(frame.pixels, LONGEST))
-            taken = max(frame.start, time - 0.5 / FACE_RATE)
-            found = list(pool.map(partial(Follower.follow, pixels=pixels()), followers)) if followers else []
-            before, followers = followers, []
-            for follower, followed in zip(before, found, strict=True):
-                if (
-                    followed
-                    and follower.is_face(search.detector, pixels())
-                    and _is_new(follower.face.region, followers)
-                ):
-                    follower.note(taken)
+        while picture := upcoming:
+            moves = [(follower, pool.submit(follower.follow, picture.pixels)) for follower in followers]
+            if (upcoming := next(pictures, None)) and followers:
+                upcoming.pixels  # noqa: B018  (converted while the faces are measured)
+            followers = []
+            for follower, move in moves:
+                found = move.result() and _is_new(follower.face.region, followers)
+                if found and follower.is_face(search.detector, picture.pixels):
+                    follower.note(picture.time)
                     followers.append(follower)
                 else:
                     yield from follower.finish()
-            for region in search(frame, pixels, tick, lost=len(followers) < len(before)):
-                if _is_new(region, followers) and search.detector.confirms(pixels(), region):
-                    new = load_landmarker().settled(pixels(), region)
-                    if new and not new.doubtful and _is_new(new.region, followers):
-                        followers.append(Follower(new, pixels(), tick, taken))
-            if progress and tick % FACE_RATE == 0:
+            lost = [one.face.region for one, _ in moves if one not in followers and one.trust >= TRUSTED]
+            for region in search(picture, [one.face.region for one in followers], lost):
+                if _is_new(region, followers) and search.detector.confirms(picture.pixels, region):
+                    face = load_landmarker().settled(picture.pixels, region)
+                    if face and not face.doubtful and _is_new(face.region, followers):
+                        followers.append(Follower(face, picture))
+            if progress and picture.tick % FACE_RATE == 0:
                 progress(video.duration, video.expected_duration)
     for follower in followers:
         yield from follower.finish()
@@ -159,13 +139,9 @@ def _is_new(region: Region, followers: list[Follower]) -> bool:
 
 def _moved(one: Region, other: Region) -> float:
     """The shift and growth between two regions, in face sizes."""
-    return float(np.linalg.norm([one.x - other.x, one.y - other.y, one.side - other.side]) / one.side)
+    return math.hypot(one.x - other.x, one.y - other.y, one.side - other.side) / one.side
 
 
 def _by_part(values: np.ndarray) -> np.ndarray:
     """Means over a patch's thirds each way, so that the mouth alone can count as movement."""
-    return values.reshape(3, PATCH // 3, 3, PATCH // 3).mean((1, 3))
-
-
-def _changed(thumbnail: np.ndarray, other: np.ndarray) -> float:
-    return float((np.abs(thumbnail - other) > CHANGED).mean()) if thumbnail.shape == other.shape else 1.0
+    return cv2.resize(values, (3, 3), interpolation=cv2.INTER_AREA)

@@ -53,7 +53,8 @@ def add_nonverbal(
 
     def without(reason: str) -> DialogueEvents:
         reasons = result.not_analysed | {NONVERBAL_LISTENING: reason}
-        return DialogueEvents(result, result.analysed, max(result.duration, video.duration), result.people, reasons)
+        duration = result.duration or video.expected_duration or video.duration
+        return DialogueEvents(result, result.analysed, duration, result.people, reasons)
 
     able = "video" in (model.config.streams or {}) and set(CUES) <= set(model.config.labels)
     if not (able and has_video(source)):

@@ -1,0 +1,62 @@
+"""Speed on a four-face 720p gallery, as a ratio to the landmark model alone on every face of every frame.
+
+python benchmarks/faces_speed.py FOLDER
+
+The folder holds `grid/`, with clips of one speaker each. All four speak throughout, which leaves the least to skip.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+from transformers import pipeline
+
+from multimodal_dialogue import checkpoint
+from multimodal_dialogue.data.simulation.face_video import gallery, write_video
+from multimodal_dialogue.encoders.faces import CROP, load_landmarker
+from multimodal_dialogue.media.video import VideoReader
+
+RATE, FACES = 30, 4
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", type=Path)
+parser.add_argument("--seconds", type=int, default=30)
+arguments = parser.parse_args()
+
+
+def timed(work, repeats=3):
+    """Wall and processor seconds, each the best of several runs."""
+    times = []
+    for _ in range(repeats):
+        wall, processor = time.perf_counter(), time.process_time()
+        work()
+        times.append((time.perf_counter() - wall, time.process_time() - processor))
+    return np.min(times, axis=0)
+
+
+def peer(threads, calls=200):
+    """With no decoding, detection or cropping."""
+    model = Interpreter(model_content=load_landmarker().models[0], num_threads=threads)
+    model.allocate_tensors()
+    model.set_tensor(model.get_input_details()[0]["index"], np.full((1, CROP, CROP, 3), 0.5, np.float32))
+    return timed(lambda: [model.invoke() for _ in range(calls)]) / calls * FACES * RATE * arguments.seconds
+
+
+paths = sorted(arguments.folder.glob("grid/*.mpg"))[:FACES]
+clips = [[frame.pixels() for _, frame in VideoReader(path).sampled(RATE)] for path in paths]
+loops = [clip + clip[::-1] for clip in clips]
+pictures = (gallery([loop[index % len(loop)] for loop in loops]) for index in range(RATE * arguments.seconds))
+detect, cores = pipeline("dialogue-event-detection", checkpoint("events"), device="cpu"), os.cpu_count()
+with tempfile.TemporaryDirectory() as folder:
+    path = write_video(Path(folder, "gallery.mp4"), pictures, RATE)
+    assert len(detect(path).people) == FACES
+    rows = {"pipeline": timed(lambda: detect(path)), "peer, one thread": peer(1), f"peer, {cores} threads": peer(cores)}
+print("| Work, warm | Times real time | Time over the pipeline's | Processor time over the pipeline's |")
+print("|---|---|---|---|")
+for name, taken in rows.items():
+    wall, processor = taken / rows["pipeline"]
+    print(f"| {name} | {arguments.seconds / taken[0]:.1f} | {wall:.1f} | {processor:.1f} |")
