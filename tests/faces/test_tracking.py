@@ -82,3 +82,12 @@ def test_real_small_faces_are_followed_alike_on_any_number_of_threads(videos):
     one, three = (people_in(videos / "group_of_five.mp4", threads) for threads in (1, 3))
     assert 3 <= len(one) <= 5
     assert all(np.array_equal(a.values, b.values) for a, b in zip(chain(*one), chain(*three), strict=True))
+
+
+def test_a_hole_in_the_video_is_not_time_in_view(puppets, tmp_path):
+    class Holed(VideoReader):
+        def __iter__(self):
+            return (frame for frame in super().__iter__() if not 0.99 < frame.start < 1.99)
+
+    people = link_tracks(track_faces(Holed(shots(tmp_path / "a.mp4", *[puppets[0].pixels] * 3))))
+    assert seconds_of(people) == [[(0, 1), (2, 3)]]

@@ -102,6 +102,27 @@ def test_a_cut_file_keeps_what_decodes_and_says_what_was_lost(tmp_path, caplog):
     assert float(caplog.text.split("about ")[1].split()[0]) == pytest.approx(10 - reader.duration, abs=0.3)
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.flv"])
+def test_a_hole_shows_no_picture_and_is_reported(tmp_path, caplog, name):
+    noise = np.random.default_rng(0).integers(0, 255, (200, 48, 64, 3), np.uint8)
+    path = write(tmp_path / name, [(index / 10, pixels) for index, pixels in enumerate(noise)])
+    content = bytearray(path.read_bytes())
+    sixth = len(content) // 6
+    content[2 * sixth : 3 * sixth] = bytes(sixth)
+    path.write_bytes(content)
+    times = [time for time, _ in VideoReader(path).sampled(1)]
+    assert times[:6] == [0, 1, 2, 3, 4, 5] and 8 not in times and times[-1] == 19
+    assert 3 <= float(caplog.text.split("about ")[1].split()[0]) <= 20 - len(times) + 1
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.flv"])
+def test_a_still_picture_or_one_that_ends_before_the_sound_is_no_damage(tmp_path, caplog, name):
+    for times in ([100, 100.04, 100.08], [100, 100.04, 100.08, 105, 105.04, 105.08]):
+        reader = VideoReader(write(tmp_path / name, [(time, grey(9)) for time in times], sound_from=100))
+        assert sum(frame.end - frame.start for frame in reader) >= times[-1] - times[0]
+    assert not caplog.text
+
+
 def test_input_past_the_limits_is_refused_before_any_frame(tmp_path):
     long = write(tmp_path / "long.mkv", [(0, grey(9)), (1, grey(9)), (25 * 3600, grey(9))])
     with pytest.raises(InputError, match="24 hours"):

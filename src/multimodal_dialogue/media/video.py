@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 MAX_PIXELS = 8192 * 4320
 DECODING_THREADS = 4  # each holds frames of its own
 NOT_VIDEO = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
+PADDING = 4096  # bytes; more than this between two packets that are also apart in time is damage
 ROUNDING = 1e-3  # many containers count in milliseconds
 
 
@@ -64,7 +65,7 @@ class Frame:
 
 
 class VideoReader:
-    """One recording's main video stream. Iterating yields every frame, in order.
+    """One recording's main video stream. Iterating yields every frame, in order, with gaps only at damage.
 
     Args:
         source: A path, or an open binary file.
@@ -94,21 +95,22 @@ class VideoReader:
             if (count := len(_moving_streams(media))) > 1:
                 number = media.streams.video.index(stream) + 1
                 logger.warning("%s has %d video tracks; only track %d is analysed.", self.name, count, number)
-            origin = (media.start_time or 0) / av.time_base
-            self.expected_duration, self.duration = _claimed_end(media, stream, origin), 0.0
-            self._check(stream, self.expected_duration or 0)
+            decoder = _Decoder(media, stream)
+            self.expected_duration, self.duration = decoder.claimed, 0.0
+            self._check(stream, decoder.claimed or 0)
             stream.thread_type, stream.thread_count = "AUTO", min(os.cpu_count() or 1, DECODING_THREADS)
-            damaged: list[int] = []
-            display, usual = None, 1 / float(stream.guessed_rate or 25)
-            for start, end, decoded in _on_screen(_decode(media, stream, damaged), origin, usual):
+            display, usual, lost = None, 1 / float(stream.guessed_rate or 25), 0.0
+            for start, end, decoded in _on_screen(decoder, decoder.origin, usual):
                 self._check(decoded, end)
                 display, self.duration = display or Display(stream, decoded), end
+                if decoder.faults and end - start > max(NOTICEABLE, 2 * usual):  # a hole, and no still picture
+                    lost, end = lost + end - start - usual, start + usual
                 yield Frame(start, end, decoded, display)
             if display is None:
                 raise InputError(f"{self.name} holds no picture that can be decoded.")
-            missing = max((self.expected_duration or 0) - self.duration, 0)
-            if damaged or missing > NOTICEABLE:
-                lost = missing + usual * len(damaged)
+            missing = max((decoder.claimed or 0) - (self.duration if stream.frames else decoder.reached), 0)
+            if decoder.faults or missing > NOTICEABLE:
+                lost = max(lost + missing, usual * decoder.faults)
                 logger.warning("%s is cut or damaged: about %.1f s of its video could not be read.", self.name, lost)
 
     def _check(self, picture: av.VideoStream | av.VideoFrame, seconds: float) -> None:
@@ -141,22 +143,42 @@ def _main_stream(media: InputContainer) -> av.VideoStream | None:
     )
 
 
-def _claimed_end(media: InputContainer, stream: av.VideoStream, origin: float) -> float | None:
-    if stream.duration and stream.time_base:
-        return float(((stream.start_time or 0) + stream.duration) * stream.time_base) - origin
-    return media.duration / av.time_base if media.duration else None
+class _Decoder:
+    """Yields every frame that decodes, and keeps count of what does not.
 
+    Attributes:
+        claimed: Where the header says that the video ends, or else the whole file.
+        reached: How far the packets of any stream have come.
+        faults: Packets that failed, and stretches of the file that held none.
+    """
 
-def _decode(media: InputContainer, stream: av.VideoStream, damaged: list[int]) -> Iterator[av.VideoFrame]:
-    """Every frame that decodes. The size of each packet that does not is added to `damaged`."""
-    try:
-        for packet in media.demux(stream):
-            try:
-                yield from stream.decode(packet)
-            except av.FFmpegError:
-                damaged.append(packet.size)
-    except av.FFmpegError:
-        damaged.append(0)
+    def __init__(self, media: InputContainer, stream: av.VideoStream) -> None:
+        self.media, self.stream, self.reached, self.faults = media, stream, 0.0, 0
+        self.origin = (media.start_time or 0) / av.time_base
+        self.claimed = media.duration / av.time_base if media.duration else None
+        if self.claimed and "matroska" in media.format.name:  # it counts from time stamp zero
+            self.claimed -= self.origin
+        elif stream.duration and stream.time_base:
+            self.claimed = float(((stream.start_time or 0) + stream.duration) * stream.time_base) - self.origin
+
+    def __iter__(self) -> Iterator[av.VideoFrame]:
+        position = np.inf
+        try:
+            for packet in self.media.demux():
+                before = self.reached
+                if packet.pts is not None and packet.time_base:
+                    end = float((packet.pts + (packet.duration or 0)) * packet.time_base) - self.origin
+                    self.reached = max(self.reached, end)
+                if packet.pos is not None and not self.stream.frames:  # with no index, packets lie in order
+                    self.faults += packet.pos - position > PADDING and self.reached - before > NOTICEABLE
+                    position = packet.pos + 1.1 * packet.size  # transport streams add headers of their own
+                if packet.stream is self.stream:
+                    try:
+                        yield from self.stream.decode(packet)
+                    except av.FFmpegError:
+                        self.faults += 1
+        except av.FFmpegError:
+            self.faults += 1
 
 
 def _on_screen(

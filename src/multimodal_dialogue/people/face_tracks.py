@@ -39,7 +39,7 @@ class Follower:
 
     def __init__(self, face: Face, picture: Picture) -> None:
         self.first, self.entry, self.rows, self.trust = picture.tick, face.region, array("d"), 1
-        looks = looks_of(face, picture.pixels)
+        self.stop, looks = self.first, looks_of(face, picture.pixels)
         self.sums, self.counts = np.zeros_like(looks), np.zeros_like(looks)
         self.measures, self.glances, self.straying = 0, 0, 0.0
         self._remember(looks)
@@ -90,6 +90,7 @@ class Follower:
         return self.trust > 0
 
     def note(self, time: float) -> None:
+        self.stop += 1
         self.rows.extend([time, *(getattr(self.face, name) for name in MEASURES)])
 
     def finish(self) -> Iterator[Track]:
@@ -110,6 +111,9 @@ def track_faces(
     upcoming, search, followers = next(pictures, None), Search(), list[Follower]()
     with ThreadPoolExecutor(threads) as pool:
         while picture := upcoming:
+            if followers and picture.tick > followers[0].stop:  # the video has a hole
+                yield from (track for follower in followers for track in follower.finish())
+                followers = []
             moves = [(follower, pool.submit(follower.follow, picture.pixels)) for follower in followers]
             if (upcoming := next(pictures, None)) and followers:
                 upcoming.pixels  # noqa: B018  (converted while the faces are measured)
