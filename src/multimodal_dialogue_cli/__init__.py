@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from . import options as o
-from .options import EVENT_FORMATS, MODEL, RECORDING, Request, listed, option
+from .options import EVENT_FORMATS, MODEL, RECORDING, STYLE_FORMATS, Request, given, listed, option
 
 app = typer.Typer(
-    help="Find interruptions and active listening in recorded conversations.",
+    help="Find interruptions, active listening and speaking style in recorded conversations.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -53,7 +53,7 @@ def events(
         manifest,
         transcript or [],
         pair,
-        {"num_speakers": num_speakers, "channels": channels, "audio_stream": audio_stream},
+        given(num_speakers=num_speakers, channels=channels, audio_stream=audio_stream),
         output,
         listed(formats, EVENT_FORMATS, "--format"),
         overwrite,
@@ -61,11 +61,38 @@ def events(
         exclude or [],
         name or [],
     )
-    keywords = {"threshold": threshold, "modalities": listed(modalities, MODALITIES, "--modalities") or None}
+    keywords = given(
+        threshold=threshold, modalities=listed(modalities, MODALITIES, "--modalities"), transcribe=transcribe
+    )
     from .events import run
     from .terminal import finish
 
-    finish(lambda: run(request, model, device, blind, keywords | {"transcribe": transcribe or None}))
+    finish(lambda: run(request, model, device, blind, keywords))
+
+
+@app.command()
+def style(
+    inputs: o.Inputs = None,
+    manifest: o.Manifest = None,
+    transcript: o.Transcripts = None,
+    pair: o.Pair = False,
+    shots: Annotated[str | None, option(RECORDING, "Its shots, as TransNet V2 lists them.", metavar="FILE")] = None,
+    language: Annotated[str | None, option(RECORDING, "Such as en or de.", metavar="CODE")] = None,
+    output: o.Output = None,
+    formats: Annotated[list[str] | None, o.formats_option(STYLE_FORMATS)] = None,
+    overwrite: o.Overwrite = False,
+    model: o.Model = None,
+    modalities: o.Modalities = None,
+    device: o.Device = None,
+) -> None:
+    """Say whether the talk explains, confronts, discusses, teaches or threatens."""
+    formats = listed(formats, STYLE_FORMATS, "--format")
+    request = Request(inputs or [], manifest, transcript or [], pair, given(shots=shots), output, formats, overwrite)
+    keywords = given(language=language, modalities=listed(modalities, MODALITIES, "--modalities"))
+    from .style import run
+    from .terminal import finish
+
+    finish(lambda: run(request, model, device, keywords))
 
 
 @app.command()

@@ -22,10 +22,9 @@ QUIET_SECONDS = 0.5  # shorter work gets no progress bar
 
 
 def jobs_of(request: Request, find: Finder) -> Iterator[Job]:
-    known = {key: value for key, value in request.known.items() if value is not None}
     exclude, names = typed_stretches(request.exclude, "--exclude"), typed_names(request.names, "--name")
     for job in _recordings(request, find):
-        job.given, job.names = known | job.given, job.names or names
+        job.given, job.names = request.known | job.given, job.names or names
         if exclude:
             job.given["exclude"] = [*job.given.get("exclude", ()), *exclude]
         yield job
@@ -79,9 +78,9 @@ class ShownBatch(Batch):
         messages.print(printable(message))
 
 
-def run_task(request: Request, task: Task, show: Callable[[Job, Any], None]) -> bool:
+def run_task(request: Request, task: Task, show: Callable[[Job, Any], None], scripts: bool = False) -> bool:
     """Analyse every recording that can be read, and say whether all could."""
-    find = Finder(request.pair)
+    find = Finder(request.pair, scripts)
     batch = ShownBatch(task, jobs_of(request, find), request.output, request.formats, request.overwrite)
     batch.show, first = show, batch.workers.rank == 0
     if first and (unused := +find.passed_over):

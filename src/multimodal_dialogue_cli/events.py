@@ -18,8 +18,7 @@ UNKNOWN = "unknown"
 
 
 def run(request: Request, model: str | None, device: str | None, blind: bool, keywords: Mapping[str, Any]) -> bool:
-    given = {name: value for name, value in keywords.items() if value is not None}
-    task = event_task(load_pipeline("events", model, device), blind, **given)
+    task = event_task(load_pipeline("events", model, device), blind, **keywords)
     return run_task(request, task, (lambda job, events: None) if blind else _show)
 
 

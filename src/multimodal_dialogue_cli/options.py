@@ -58,6 +58,11 @@ def listed(typed: Sequence[str] | str | None, choices: Sequence[str], name: str)
     return values
 
 
+def given(**values: Any) -> dict[str, Any]:
+    """Those that were set, so that the rest keep the library's defaults."""
+    return {name: value for name, value in values.items() if value is not None and value is not False and value != []}
+
+
 @dataclass
 class Request:
     """What a command was asked to analyse, and where to put the results.

@@ -1,6 +1,8 @@
 """Results go to standard output; progress, warnings and errors go to standard error."""
 
+import io
 import logging
+import sys
 from collections.abc import Callable, Iterable, Sequence
 
 import typer
@@ -56,6 +58,8 @@ class _Warnings(logging.Handler):
 
 def finish(command: Callable[[], bool]) -> None:
     """Run a command that says whether all went well, and exit. Bad input ends it with one sentence."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a name must not end the run where the terminal cannot show it
     library, handler = logging.getLogger("multimodal_dialogue"), _Warnings()
     library.addHandler(handler)
     try:

@@ -23,6 +23,7 @@ EXPECTED = [{"label": "verbal_listening", "start": 62.5, "end": 63.0, "speaker":
         '"label";"start_s";"end (sec.)";"speaker"\n"verbal_listening";62.5;63;"Zoë"\n',
         "Label;Start;End;Speaker\r\nVerbal listening;62,5;63;Zoë\r\n;;;\r\n",
         'Coding, round 2\n\nSPEAKER\tEnd time\tStart (s)\tLabel\n\nZoë\t0:01:03\t1:02.5\t"verbal-listening"\n',
+        "label,start,end,speaker\nverbal_listening,62.5,63,Zoë\nTotal,62.5,63,\n",
         'label, start, end, speaker, note\rverbal_listening, "62,5", 63 s, Zoë, "so, so"\r',
     ],
 )

@@ -137,6 +137,8 @@ def test_particular_forms(tmp_path, name, text, expected):
         ("a.csv", "label,start,end,speaker\nnod,1,2,A\n", "holds events"),
         ("a.csv", "file,speaker,start,end\na,A,1,2\nb,A,1,2\n", "2 recordings"),
         ("a.rttm", "SPEAKER x 1 1 2 <NA> <NA> s <NA> <NA>\nSPEAKER y 1 1 2 <NA> <NA> s <NA> <NA>", "2 recordings"),
+        ("a.txt", "Ann\tP1\tn/a\t2.0\tHi\nAnn\tP1\t3.0\t4.0\tSo\nAnn\tP1\t5.0\t6.0\tNo", "'n/a' is not a time"),
+        ("a.csv", "id,who,from,to,said\nu1,Ann,1.0,2.0,Hi\n", "no header row"),
         ("a.vtt", "WEBVTT\n", "no timed speech"),
         ("a.vtt", "WEBVTT\n\n0:05 --> 0:04\nHi\n", "line 3: .* before its start"),
         ("a.json", '{"text": "Hi"}', "not a transcript"),

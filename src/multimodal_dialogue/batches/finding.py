@@ -10,10 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
+from ..formats.table import TIMES, column_name
 from ..formats.transcripts import is_transcript
 from ..media.container import has_audio
 from ..media.zoom import is_zoom_folder
 from .jobs import Job
+from .manifest import is_header
 from .records import record_path
 
 MEDIA = frozenset(
@@ -38,11 +40,10 @@ def _head(path: Path) -> bytes:
 
 
 def is_manifest(path: Path) -> bool:
-    """Whether a table's first lines name files, and not times."""
-    head = _head(path) if path.suffix.lower() in (".csv", ".tsv", ".txt") else b""
-    return bool(re.search(rb"media|audio|video|track|transcript|path|file", head)) and not re.search(
-        TRANSCRIPT.pattern + rb"|^(?=.*start).*\bend", head, re.MULTILINE
-    )
+    """Whether a table's first lines have a column of files, and none of times or text."""
+    head = _head(path) if path.suffix.lower() in (".csv", ".tsv") else b""
+    cells = {column_name(cell) for cell in re.split(r'[,;\t"\r\n]', head.decode("ascii", "ignore"))}
+    return is_header(list(cells)) and not cells & {*TIMES["start"], "text"}
 
 
 def job_for(path: Path) -> Job:
@@ -58,10 +59,12 @@ class Finder:
 
     Attributes:
         pair: Give each media file those transcripts, in place of passing them over.
+        scripts: Take any `.txt` file for a transcript, as one without times will do.
         passed_over: How many files in folders were not used, by extension.
     """
 
     pair: bool = False
+    scripts: bool = False
     passed_over: Counter[str] = field(default_factory=Counter)
 
     def __call__(self, inputs: Iterable[str | os.PathLike]) -> Iterator[Job]:
@@ -78,7 +81,7 @@ class Finder:
 
     def _paired(self, path: Path, beside: Iterable[Path]) -> Job:
         job = job_for(path)
-        if transcripts := sorted(str(file) for file in beside if self.pair and _is_speech(file, surely=True)):
+        if transcripts := sorted(str(file) for file in beside if self.pair and self._is_speech(file, surely=True)):
             job.given["transcript"] = transcripts
         return job
 
@@ -103,10 +106,18 @@ class Finder:
             self.passed_over.subtract(file.suffix.lower() for file in job.paths("transcript"))
             yield job
         for name in (name for names in others.values() for name in names):
-            if name not in companions and _is_speech(folder / name, surely=has_media):
+            if name not in companions and self._is_speech(folder / name, surely=has_media):
                 yield job_for(folder / name)
             elif not record_path(folder / name).exists():
                 self.passed_over[Path(name).suffix.lower()] += 1
+
+    def _is_speech(self, path: Path, surely: bool) -> bool:
+        """Whether a file may be a transcript. With `surely`, a table or JSON must also look like one."""
+        if not is_transcript(path) or ".events." in path.name.lower() or record_path(path).exists():
+            return False
+        head, suffix = _head(path), path.suffix.lower()
+        doubtful = not self.scripts if suffix == ".txt" else surely and suffix in GENERAL
+        return not (EVENTS.search(head) or is_manifest(path)) and (not doubtful or bool(TRANSCRIPT.search(head)))
 
 
 def expanded(inputs: Iterable[str | os.PathLike]) -> Iterator[Path]:
@@ -136,12 +147,3 @@ def _is_media(entry: os.DirEntry) -> bool:
         return entry.is_file() and has_audio(entry.path)
     except InputError:
         return False
-
-
-def _is_speech(path: Path, surely: bool) -> bool:
-    """Whether a file may be a transcript. With `surely`, a table or JSON must also look like one."""
-    if not is_transcript(path) or ".events." in path.name.lower() or record_path(path).exists():
-        return False
-    head, suffix = _head(path), path.suffix.lower()
-    doubtful = suffix == ".txt" or (surely and suffix in GENERAL)
-    return not (EVENTS.search(head) or is_manifest(path)) and (not doubtful or bool(TRANSCRIPT.search(head)))

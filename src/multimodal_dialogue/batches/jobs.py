@@ -49,7 +49,9 @@ class Job:
 
     def files(self) -> list[Path]:
         """Every file that it is read from."""
-        return [file for path in self.paths() for file in (_zoom_files(path) if path.is_dir() else [path])]
+        return [
+            file for path in self.paths(*SOURCES, "shots") for file in (_zoom_files(path) if path.is_dir() else [path])
+        ]
 
     def playable(self) -> list[Path]:
         """The files that hold everyone's sound: the mixed recording, or else each track."""

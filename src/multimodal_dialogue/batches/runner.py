@@ -161,7 +161,7 @@ class Batch:
         """Stands for everything but the files' contents that shapes a result."""
         options = {key: value for key, value in job.given.items() if key not in SOURCES}
         people = [list(held) for key in SOURCES if isinstance(held := job.given.get(key), dict)]
-        files = [[path.name for path in job.paths(key)] for key in SOURCES]
+        files = [[path.stem if key != "media" else None for path in job.paths(key)] for key in SOURCES]  # name people
         text = json.dumps([self.settings, options, people, files, job.names], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:32]
 

@@ -8,7 +8,10 @@ from typing import Any
 
 from ..errors import InputError
 from ..formats.event_files import WRITTEN
+from ..formats.event_json import json_text
+from ..formats.table import table_text
 from ..report.export import render_events
+from ..report.pages import style_page
 from ..summary import summarize
 from ..timeline import DialogueEvents
 from .jobs import Job
@@ -17,6 +20,7 @@ from .runner import Progress, Task
 
 logger = logging.getLogger(__name__)
 
+STYLE_FILE_VERSION = 1
 ROLES = ("speaker", "addressee")
 
 
@@ -47,6 +51,30 @@ def event_task(detect: Any, blind: bool = False, **options: Any) -> Task:
         return [{"duration": events.duration} | row for row in summarize(events) or [nobody]]
 
     return Task([model_identity(detect), options, blind], (*WRITTEN, ".html"), analyse, render, rows)
+
+
+def style_task(classify: Any, **options: Any) -> Task:
+    """Run a `speaking-style-classification` pipeline with these keywords. Its table has a row for each passage."""
+
+    def analyse(job: Job, progress: Progress) -> dict[str, Any]:
+        return classify(job.given, explain=True, progress=progress, **options)
+
+    def cells(scores: list[dict[str, Any]]) -> dict[str, Any]:
+        by_label = dict(sorted((entry["label"], entry["score"]) for entry in scores))
+        return {"style": scores[0]["label"] if scores else None} | by_label
+
+    def render(result: dict[str, Any], job: Job, path: Path) -> str:
+        if path.suffix.lower() == ".html":
+            return style_page(result, path, job.playable(), job.title)
+        if path.suffix.lower() == ".json":
+            return json_text({"format_version": STYLE_FILE_VERSION, "recording": job.title} | result)
+        passages = [{"start": p["start"], "end": p["end"]} | cells(p["scores"]) for p in result["passages"]]
+        return table_text(["start", "end", *cells(result["scores"])], passages)
+
+    def rows(result: dict[str, Any]) -> list[dict[str, Any]]:
+        return [{"duration": result["duration"]} | cells(result["scores"])]
+
+    return Task([model_identity(classify), "style", options], (".json", ".csv", ".html"), analyse, render, rows)
 
 
 def renamed(events: DialogueEvents, names: Mapping[str, str], title: str) -> DialogueEvents:

@@ -18,14 +18,11 @@ def read_elan_table(path: Path, text: str) -> list[Tier]:
     """The tiers, or none if the text is no such export."""
     if table := find_table(path, text, lambda cells: cells != [] and cells[0].lower().startswith("begin time - ")):
         return _by_column(table)
-    if table := find_table(path, text, _is_annotation):
+    table = find_table(path, text, lambda cells: len(cells) > 3 and sum(map(bool, cells)) > 2)
+    times = [as_seconds(cell) is not None for cell in table.header] if table else []
+    if table and not times[0] and any(times[1:4]):
         return _by_row(path, [(f"{path}, first row", table.header), *table.rows])
     return []
-
-
-def _is_annotation(cells: list[str]) -> bool:
-    times = [as_seconds(cell) is not None for cell in cells]
-    return len(cells) > 3 and bool(cells[0]) and not times[0] and times[2] and (times[1] or times[3])
 
 
 def _by_column(table: Table) -> list[Tier]:
@@ -47,7 +44,9 @@ def _by_row(path: Path, rows: list[Row]) -> list[Tier]:
     """The columns are the tier, perhaps a participant, then start, end and duration in one or more units, then text."""
     width = max(len(cells) for _, cells in rows)
     columns = list(zip(*((cells + [""] * width)[:width] for _, cells in rows), strict=True))
-    numeric = [2 * sum(bool(re.fullmatch(r"[\d:.,]+", cell)) for cell in column) > len(rows) for column in columns]
+    numeric = [
+        2 * sum(bool(re.fullmatch(r"\d[\d:.,eE+-]*", cell)) for cell in column) > len(rows) for column in columns
+    ]
     fractional = [any(re.search(r"[:.,]", cell) for cell in column) for column in columns]
     one_per_tier = len(set(zip(*columns[:2], strict=True))) == len(set(columns[0]))
     first = 2 if not numeric[1] or (one_per_tier and not fractional[1] and numeric[3] and width > 4) else 1

@@ -88,10 +88,10 @@ def _annotations(path: Path) -> tuple[list[dict[str, Any]], list[Tier]]:
     text = read_text(path)
     if table := find_table(path, text, is_header):
         return table_events(table), []
-    if suffix == ".txt" and (not text.strip() or text.split()[0].replace(".", "").replace(",", "").isdigit()):
-        return list(label_events(path, text)), []
     if tiers := read_elan_table(path, text):
         return [], tiers
+    if suffix == ".txt" and (events := label_events(path, text)) is not None:
+        return events, []
     raise InputError(f"{path} has no header row with the columns label and start (in seconds).")
 
 

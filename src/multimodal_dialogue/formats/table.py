@@ -15,6 +15,7 @@ from .annotations import parse_seconds
 
 HEADER_WITHIN = 50
 FORMULA = re.compile(r"'*\s*[=+\-@]")
+TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
 UNIT = re.compile(r"[ (\[-]+(?:in )?(?:(ms|msecs?|milliseconds?)|s|secs?|seconds?)\.?[)\]]?$")
 TIMES = {
     "start": ("start", "start time", "starttime", "begin", "begin time", "onset", "tmin", "xmin"),
@@ -60,6 +61,8 @@ class Table:
         columns, recordings, marks = self.columns({**names, **TIMES, "recording": RECORDING}), set(), {}
         units = {name: UNIT.search(self.header[columns[name]].replace("_", " ").lower()) for name in columns}
         for where, cells in self.body():
+            if TOTAL.fullmatch(cells[0]) and columns.get("text") != 0:
+                continue
             record: dict[str, Any] = {name: cells[index] or None for name, index in columns.items()}
             recordings |= {record.pop("recording", None)} - {None}
             for name in (name for name in TIMES if record.get(name)):

@@ -41,7 +41,7 @@ def render(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(values)
 
 
-def _player(media: Sequence[Path], page: Path, duration: float, stream: int | None) -> dict[str, str | None]:
+def _player(media: Sequence[Path], page: Path, duration: float, stream: int | None = None) -> dict[str, str | None]:
     """The sound goes inside the page. The picture is linked, and shows while the video stays where it is."""
     heard, seen = [file for file in media if has_audio(file)], next(filter(has_video, media[:1]), None)
     inside = bool(heard) and duration <= LONGEST_INSIDE
@@ -78,7 +78,6 @@ def review_page(
     return render("review.html", name=name, data=data, reasons=reasons, player=_player(media, page, duration, stream))
 
 
-def style_page(result: dict[str, Any], page: Path, media: Sequence[Path], name: str, stream: int | None) -> str:
+def style_page(result: dict[str, Any], page: Path, media: Sequence[Path], name: str) -> str:
     """The page that shows what the style pipeline gives with `explain=True`."""
-    duration = max((shot["end"] or 0 for shot in result["shots"]), default=0)
-    return render("style.html", name=name, result=result, player=_player(media, page, duration, stream))
+    return render("style.html", name=name, result=result, player=_player(media, page, result["duration"] or 0))
