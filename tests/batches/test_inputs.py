@@ -27,7 +27,16 @@ def found(find, *inputs):
 
 
 def test_what_a_folder_holds(sample):
-    blank = ["a.WAV", "a.vtt", "b.v2.mp4", "._a.wav", "zoom/video1.mp4", "zoom/Audio Record/audioAnn11.m4a", "x.docx"]
+    blank = [
+        "a.WAV",
+        "a.vtt",
+        "a.srt",
+        "b.v2.mp4",
+        "._a.wav",
+        "zoom/video1.mp4",
+        "zoom/Audio Record/audioAnn11.m4a",
+        "x.docx",
+    ]
     tables = {
         "a.words.csv": WORDS,
         "b.csv": WORDS,
@@ -39,7 +48,7 @@ def test_what_a_folder_holds(sample):
     shutil.copy(sample, "in/no_extension")
     others = [["in/b.csv"], ["in/b.v2.mp4"], ["in/deep/er/c.csv"], ["in/no_extension"], ["in/zoom"]]
     assert found(find := Finder(), "in") == [["in/a.WAV"], *others]
-    assert +find.passed_over == {".vtt": 1, ".csv": 3, ".docx": 1}
+    assert +find.passed_over == {".vtt": 1, ".srt": 1, ".csv": 3, ".docx": 1}
     assert found(Finder(pair=True), "in") == [["in/a.WAV", "in/a.vtt", "in/a.words.csv"], *others]
     assert found(Finder(), "in/**/c.*", "in/none*") == [["in/deep/er/c.csv"], ["in/none*"]]
 

@@ -97,6 +97,11 @@ def test_files_with_one_tier_name_are_different_people(tmp_path):
     assert [row[2] for row in rows({"Ann": paths[0], "Bo": paths[1]})] == ["Ann", "Bo"]
 
 
+def test_two_copies_of_one_transcript_are_not_two_people(tmp_path):
+    with pytest.raises(InputError, match="the same talk"):
+        read_transcript([saved(tmp_path, name, SAME_TALK[name]) for name in ("zoom.vtt", "plain.csv")])
+
+
 def test_untimed_words_and_split_tags(tmp_path):
     words = [
         {"word": "in", "start": 1, "end": 2},

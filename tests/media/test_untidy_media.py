@@ -18,7 +18,7 @@ RATE = 16_000
 CONFIDENT = 0.6
 
 
-class Pipe(io.RawIOBase):
+class Pipe:
     """Like a browser's recorder, it cannot go back to write the duration."""
 
     def __init__(self):
@@ -113,9 +113,9 @@ def music(seconds):
 
 @pytest.fixture(scope="module")
 def clip(root, sample, detect):
-    """A real call where the real recordings are at hand, and otherwise the synthetic sample."""
-    real = root.parent / "shared" / "data" / "calls" / "two_track_chat.flac"
-    samples = read_audio(real)[: 60 * RATE] if real.exists() else read_audio(sample)
+    """A minute of a real meeting where the real recordings are at hand, and otherwise the synthetic sample."""
+    real = root.parent / "shared" / "data" / "meetings" / "ES2002a_00120.00_mixgaps.flac"
+    samples = read_audio(real)[530 * RATE : 590 * RATE] if real.exists() else read_audio(sample)
     samples /= 1.2 * np.abs(samples).max()
     confident = [event for event in detect({"raw": samples, "sampling_rate": RATE}) if event["score"] >= CONFIDENT]
     assert len(confident) >= 4

@@ -22,6 +22,7 @@ MEDIA = frozenset(
     """.3gp .aac .ac3 .aif .aifc .aiff .amr .asf .au .avi .caf .flac .flv .gsm .m2ts .m4a .m4b .m4v .mka .mkv .mov .mp2
     .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .sph .ts .w64 .wav .weba .webm .wma .wmv .wv""".split()
 )
+RICHEST_LAST = (".rttm", ".txt", ".tsv", ".srt", ".vtt", ".csv", ".json", ".textgrid", ".eaf")
 GENERAL = (".csv", ".tsv", ".json", ".txt")  # extensions that do not show a file to be a transcript
 TRANSCRIPT = re.compile(
     rb'"(?:segments|chunks|text|word)"\s*:|^(?=.*(?:start|begin|onset))(?=.*(?:text|word|speaker)).*[,;\t]'
@@ -81,8 +82,11 @@ class Finder:
 
     def _paired(self, path: Path, beside: Iterable[Path]) -> Job:
         job = job_for(path)
-        if transcripts := sorted(str(file) for file in beside if self.pair and self._is_speech(file, surely=True)):
-            job.given["transcript"] = transcripts
+        found = (file for file in beside if self.pair and self._is_speech(file, surely=True))
+        # Whisper saves one transcript in five formats. Only an RTTM adds to another file of its name.
+        ranked = sorted(found, key=lambda file: RICHEST_LAST.index(file.suffix.lower()))
+        if chosen := {(file.stem, file.suffix.lower() == ".rttm"): str(file) for file in ranked}:
+            job.given["transcript"] = sorted(chosen.values())
         return job
 
     def _inside(self, folder: Path) -> Iterator[Job]:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ READERS: dict[str, Callable[[Path], list[Utterance]]] = {
     ".textgrid": lambda path: spoken_in([tier for tier in read_textgrid(path) if tier.timed], path),
     ".rttm": read_rttm,
 }
+SAME_TALK = 0.7  # the share of word pairs that two files have in common
 FORMS = 'a path, a list of paths, {name: path}, or a list of {"speaker", "start", "end", "text"}'
 
 
@@ -95,6 +97,7 @@ def _own(person: str | None, path: Path) -> list[Utterance]:
 def _joined(paths: Sequence[Path]) -> list[Utterance]:
     """Files that each hold one person, under one name or none, are different people."""
     files = [_read(path) for path in paths]
+    _check_distinct(paths, files)
     names = [frozenset((said.speaker or "").casefold() for said in file) for file in files]
     uses, lone = Counter(names), len(files) > 1 and all(len(own) <= 1 for own in names)
     return [
@@ -102,6 +105,15 @@ def _joined(paths: Sequence[Path]) -> list[Utterance]:
         for file, own, person in zip(files, names, distinct_names(paths), strict=True)
         for said in file
     ]
+
+
+def _check_distinct(paths: Sequence[Path], files: Sequence[Sequence[Utterance]]) -> None:
+    """Two copies of one transcript would read as people who say everything at once."""
+    texts = (re.findall(r"\w+", " ".join(said.text for said in file).lower()) for file in files)
+    phrases = [set(pairwise(words)) for words in texts] if len(files) > 1 else []
+    for (first, ours), (second, theirs) in combinations(zip(paths, phrases, strict=False), 2):
+        if len(ours & theirs) > SAME_TALK * max(len(ours), len(theirs), 5):
+            raise InputError(f"{first} and {second} hold the same talk; give only one of them.")
 
 
 def distinct_names(paths: Sequence[Path]) -> list[str]:
