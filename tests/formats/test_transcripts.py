@@ -77,6 +77,15 @@ def test_a_persons_other_tiers_are_not_people(tmp_path, form):
         read_transcript(path)
 
 
+def test_a_tier_that_says_who_speaks(tmp_path):
+    tiers = {"speaker": [(0, 2, "Ann"), (2, 3, "Bo")], "text": [(0, 1, "So"), (2, 3, "Yes"), (5, 6, "Well")]}
+    assert [row[2:] for row in rows(grid(tmp_path / "a.TextGrid", tiers))] == [
+        ("Ann", "So"),
+        ("Bo", "Yes"),
+        (None, "Well"),
+    ]
+
+
 def test_eaf_with_dependent_tiers(tmp_path):
     document = pympi.Eaf()
     document.add_linguistic_type("linked", "Symbolic_Association", timealignable=False)

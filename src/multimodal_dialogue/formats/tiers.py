@@ -1,9 +1,10 @@
 """The tiers of ELAN and Praat files, and which of them hold whose speech."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,7 +73,9 @@ def spoken_in(tiers: Sequence[Tier], path: Path) -> list[Utterance]:
     """Each person's speech, from the one of their tiers that times it best."""
     people: dict[tuple[str, int], list[Tier]] = {}
     uses: Counter[str] = Counter()
-    for tier in filter(_holds_speech, tiers):
+    unowned = any(_holds_speech(tier) and not tier.person for tier in tiers)
+    naming = next((tier for tier in tiers if unowned and _holds_names(tier)), None)
+    for tier in (tier for tier in tiers if _holds_speech(tier) and tier is not naming):
         uses[tier.name] += not tier.participant  # Praat lets the tiers of several people have one name
         people.setdefault(((tier.person or "").casefold(), max(uses[tier.name], 1)), []).append(tier)
     if not people:
@@ -86,7 +89,21 @@ def spoken_in(tiers: Sequence[Tier], path: Path) -> list[Utterance]:
         for tier in own:
             if normal_label(tier.name) == normal_label(best.name):
                 utterances += [Utterance(start, end, speaker, text) for start, end, text in tier.annotations]
-    return utterances
+    turns = sorted(naming.annotations) if naming else []
+    return [_named(utterance, turns) for utterance in utterances] if turns else utterances
+
+
+def _holds_names(tier: Tier) -> bool:
+    """Some files keep everyone's words on one tier, and who says them on another."""
+    short = all(len(annotation.text.split()) <= 3 for annotation in tier.annotations)
+    return short and bool(tier.annotations) and tier.name.strip().lower() in ("speaker", "speakers", "who")
+
+
+def _named(utterance: Utterance, turns: Sequence[Annotation]) -> Utterance:
+    middle = (utterance.start + utterance.end) / 2
+    turn = turns[bisect_right(turns, middle, key=lambda turn: turn.start) - 1]
+    inside = not utterance.speaker and turn.start <= middle <= turn.end
+    return replace(utterance, speaker=normal_name(turn.text)) if inside else utterance
 
 
 def _holds_speech(tier: Tier) -> bool:
