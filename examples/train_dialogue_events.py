@@ -13,11 +13,13 @@ def main(sources: EventSources, recipe: EventRecipe) -> None:
     processor = recipe.adapt_segmentation(sources)
     training, validation = (recipe.extract(sources, processor, split) for split in ("train", "validation"))
     trainer = recipe.train_mixer(sources, training)
+    trainer.calibrate(validation, ["activity"])
+    trainer.calibrate(validation, ["activity", "audio"])
+    model = recipe.add_text(sources, trainer.model, processor)
+    recipe.add_voices(sources, processor)
     if trainer.is_world_process_zero():
-        trainer.calibrate(validation, ["activity"])
-        trainer.calibrate(validation, ["activity", "audio"])
         checkpoint = recipe.output_dir / "checkpoint"
-        trainer.model.save_pretrained(checkpoint)
+        model.save_pretrained(checkpoint)
         processor.save_pretrained(checkpoint)
         print(f"Try it: multimodal-dialogue events RECORDING --model {checkpoint}")
 

@@ -14,6 +14,8 @@ import multimodal_dialogue
 from multimodal_dialogue.media.audio import read_audio
 
 ROOT = Path(__file__).resolve().parents[1]
+if (FACE_MODELS := ROOT.parent / "shared/models/faces").is_dir():
+    os.environ.setdefault("MULTIMODAL_DIALOGUE_MODELS", str(FACE_MODELS))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

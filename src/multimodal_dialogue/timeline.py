@@ -37,6 +37,17 @@ class Span:
     def overlaps(self, other: "Span") -> bool:
         return self.start < other.end and other.start < self.end
 
+    @staticmethod
+    def union(spans: Iterable["Span"], gap: float = 0.0) -> list["Span"]:
+        """The stretches that the spans cover, in order, with any that are less than `gap` apart joined."""
+        joined: list[Span] = []
+        for span in sorted(spans, key=lambda span: span.start):
+            if joined and span.start - joined[-1].end < gap:
+                joined[-1] = Span(joined[-1].start, max(joined[-1].end, span.end))
+            else:
+                joined.append(Span(span.start, span.end))
+        return joined
+
 
 @dataclass(frozen=True)
 class Word(Span):
@@ -86,6 +97,7 @@ class DialogueEvents(list[dict[str, Any]]):
         people: For each person: `talk_time`, `others_talk_time`, `turns`, `time_in_view` and `listening_in_view`
             (in view and not speaking). What was not measured is `None`.
         not_analysed: For each label that was not looked for, the reason.
+        type_rests_on: What the types of interruptions were told from: `"words"`, or `"timing"`, which says far less.
     """
 
     def __init__(
@@ -95,9 +107,11 @@ class DialogueEvents(list[dict[str, Any]]):
         duration: float = 0.0,
         people: dict[str, dict[str, float | None]] | None = None,
         not_analysed: dict[str, str] | None = None,
+        type_rests_on: str | None = None,
     ) -> None:
         super().__init__(sorted(events, key=lambda event: event["start"]))
         self.analysed = list(analysed)
         self.duration = duration
         self.people = people or {}
         self.not_analysed = not_analysed or {}
+        self.type_rests_on = type_rests_on

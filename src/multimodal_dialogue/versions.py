@@ -5,6 +5,7 @@ from .errors import InputError
 CHECKPOINT_VERSION = 1
 FEATURES_VERSION = 1
 EVENT_FILE_VERSION = 1
+RECORD_VERSION = 1
 
 
 def check_version(name: str, found: object, supported: int) -> None:

@@ -31,6 +31,12 @@ def positive_runs(positive: np.ndarray) -> list[tuple[int, int]]:
     return [(int(a), int(b)) for a, b in np.flatnonzero(np.diff(np.r_[0, positive, 0])).reshape(-1, 2)]
 
 
+def joined_runs(positive: np.ndarray, gap: float, least: float) -> list[tuple[int, int]]:
+    """The same, with runs less than `gap` apart joined, and without those then shorter than `least`."""
+    spans = Span.union((Span(*run) for run in positive_runs(positive)), gap)
+    return [(int(span.start), int(span.end)) for span in spans if span.duration >= least]
+
+
 def decode_windows(positive: np.ndarray, duration: float) -> list[Span]:
     """Join consecutive positive windows into spans.
 

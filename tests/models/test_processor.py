@@ -19,7 +19,7 @@ def test_the_auto_classes_score_every_window(sample_audio, streams):
     inputs = processor({"raw": sample_audio[:200_100], "sampling_rate": 16000}, streams=streams)
     assert list(inputs) == streams
     with torch.no_grad():
-        assert model(**inputs).frame_logits.shape == (13 * 3, 50, 3)
+        assert model(**inputs).frame_logits.shape == (13 * 3, 50, 5)
 
 
 def test_each_second_is_encoded_as_often_as_chunks_overlap(sample_audio):

@@ -36,7 +36,8 @@ def share_kept(before, after, shift=0.0):
 
 
 def test_results_keep_the_contract(sample_events, sample_audio):
-    assert (sample_events.analysed, sample_events.people) == (LABELS, {})
+    assert (sample_events.analysed, list(sample_events.not_analysed)) == (LABELS, ["nonverbal_listening"])
+    assert list(sample_events.people) == ["SPEAKER_1", "SPEAKER_2"]
     assert sample_events.duration == len(sample_audio) / 16000
     assert starts(sample_events) == sorted(starts(sample_events))
     assert json.loads(json.dumps(sample_events)) == sample_events
@@ -147,7 +148,7 @@ def test_progress_reaches_the_end(detect, sample, sample_events):
         ({"media": "a.wav", "exlude": []}, {}, "exlude"),
         ({"media": "a.wav", "exclude": (1, 2)}, {}, "pairs"),
         ({"media": "a.wav", "exclude": [(2, 1)]}, {}, "ends before"),
-        ("a.wav", {"modalities": ["video"]}, "audio"),
+        ("a.wav", {"modalities": ["smell"]}, "audio"),
         ("a.wav", {"threshold": 50}, "from 0 to 1"),
     ],
 )

@@ -12,10 +12,11 @@ from transformers import pipeline
 from multimodal_dialogue import InputError
 from multimodal_dialogue.media.encoding import write_audio
 from multimodal_dialogue.training import EventSources
-from multimodal_dialogue.training.calibration import _fit
+from multimodal_dialogue.training.calibration import fit_chances
 
 SMALL = (
     "--segmentation_steps 2 --segmentation_batch_size 2 --hours 0.03 --validation_hours 0.02 --steps 40 --batch_size 4"
+    " --tagger_steps 4 --text_steps 4"
 )
 
 
@@ -52,7 +53,7 @@ def test_the_recipe_trains_a_working_checkpoint_and_is_seeded(root, tmp_path, vo
     assert history[-1]["onset_loss"] < 0.7 * history[0]["onset_loss"]
     assert {"window_loss", "type_loss"} < set(history[0])
     detect = pipeline("dialogue-event-detection", str(run / "checkpoint"))
-    assert set(detect.model.config.calibration) == {"mixed", "mixed+audio"}
+    assert set(detect.model.config.calibration) == {"mixed", "mixed+audio", "words", "timing", "some_words"}
     assert detect(sample).duration > 30
 
     first = run.rename(tmp_path / "first")
@@ -88,6 +89,6 @@ def test_calibration_recovers_true_chances():
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 3, 20000)
     outcomes = rng.random(20000) < special.expit(0.5 * logits - 1)
-    slope, intercept, threshold = _fit(logits[:, None], outcomes, outcomes.sum())
+    slope, intercept, threshold = fit_chances(logits[:, None], outcomes, outcomes.sum())
     assert (slope, intercept) == pytest.approx((0.5, -1), abs=0.05)
     assert 0.33 < threshold < 0.5  # a little above half the best F1, where the F1 of calibrated scores peaks

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import groupby
 
-from ..timeline import COMPETITIVE, COOPERATIVE, INTERRUPTION, SPURT_GAP, UNSCORED, VERBAL_LISTENING, Event, Span, Word
+from .. import turns
+from ..timeline import COMPETITIVE, COOPERATIVE, INTERRUPTION, UNSCORED, VERBAL_LISTENING, Event, Word
 
-FLOOR_MEMORY = 1.5
-ANSWER_LEAD = 0.3
 MIN_HELD = 1.0
 MIN_LEFT = 0.3
 OPENING = 2.0
@@ -44,10 +42,9 @@ class ActWord(Word):
 
 
 @dataclass(frozen=True)
-class Spurt(Span):
-    """One person's words with no gap of `SPURT_GAP` or more."""
+class Spurt(turns.Spurt):
+    """A spurt whose words carry their acts."""
 
-    speaker: str
     words: tuple[ActWord, ...]
 
     @property
@@ -56,6 +53,18 @@ class Spurt(Span):
         if len(self.words) > 4 or only_opens:
             return False
         return all(word.act.listens if word.act else word.spelling in LISTENING_WORDS for word in self.words)
+
+    @property
+    def opening(self) -> list[Act]:
+        return [word.act or Act() for word in self.words if word.start < self.start + OPENING]
+
+    @property
+    def opens_against(self) -> bool:
+        return any(act.contests for act in self.opening)
+
+    @property
+    def opens_with(self) -> bool:
+        return 2 * sum(act.supports for act in self.opening) >= len(self.opening)
 
 
 @dataclass
@@ -79,44 +88,23 @@ class Meeting:
 
 def find_spurts(words: Iterable[ActWord]) -> list[Spurt]:
     """Group words into spurts, in order of onset."""
-    spurts = []
-    for speaker, own in groupby(sorted(words, key=lambda w: (w.speaker, w.start)), key=lambda w: w.speaker):
-        runs: list[list[ActWord]] = []
-        ends: list[float] = []
-        for word in own:
-            if not runs or word.start - ends[-1] >= SPURT_GAP:
-                runs.append([])
-                ends.append(word.end)
-            runs[-1].append(word)
-            ends[-1] = max(ends[-1], word.end)
-        spurts += [Spurt(run[0].start, end, speaker, tuple(run)) for run, end in zip(runs, ends, strict=True)]
-    return sorted(spurts, key=lambda spurt: spurt.start)
+    return turns.spurts_of(words, Spurt)
 
 
 def label_meeting(name: str, spurts: list[Spurt], vocal_sounds: Iterable[Word] = ()) -> Meeting:
     """Apply the rule to one meeting's spurts."""
     meeting = Meeting(name, spurts, vocal_sounds=list(vocal_sounds))
-    recent: list[Spurt] = []
-    for spurt in meeting.spurts:
-        recent = [other for other in recent if spurt.start - other.end < FLOOR_MEMORY]
-        holder = _floor_holder(spurt, recent)
-        if holder and (label := _label(spurt, holder)):
+    holders = turns.floor_holders(spurts, (spurt.is_acknowledgement for spurt in spurts))
+    for spurt, index in zip(spurts, holders, strict=True):
+        if index is not None and (label := _label(spurt, holder := spurts[index])):
             likely = label == UNSCORED and not _answers(spurt, holder)
             meeting.events.append(Event(spurt.start, spurt.end, label, spurt.speaker, holder.speaker, likely))
-        if not spurt.is_acknowledgement:
-            recent.append(spurt)
     return meeting
-
-
-def _floor_holder(spurt: Spurt, recent: list[Spurt]) -> Spurt | None:
-    others = [other for other in recent if other.speaker != spurt.speaker and other.start < spurt.start]
-    running = (other for other in others if other.end > spurt.start)
-    return next(running, None) or max(others, key=lambda other: other.end, default=None)
 
 
 def _answers(spurt: Spurt, holder: Spurt) -> bool:
     act = holder.words[-1].act
-    return bool(act and act.asks and holder.end < spurt.start + ANSWER_LEAD)
+    return bool(act and act.asks and holder.end < spurt.start + turns.ANSWER_LEAD)
 
 
 def _label(spurt: Spurt, holder: Spurt) -> str | None:
@@ -132,10 +120,9 @@ def _label(spurt: Spurt, holder: Spurt) -> str | None:
 
 
 def _interruption_type(spurt: Spurt, holder: Spurt) -> str:
-    acts = [word.act or Act() for word in spurt.words if word.start < spurt.start + OPENING]
-    if any(act.contests for act in acts):
+    if spurt.opens_against:
         return COMPETITIVE
-    if 2 * sum(act.supports for act in acts) >= len(acts):
+    if spurt.opens_with:
         return COOPERATIVE
     last = holder.words[-1].act
     if last and last.broken_off and spurt.end > holder.end:

@@ -91,22 +91,27 @@ class SimulatedScenes:
 
     def scene(self, seed: Sequence[int], duration: float) -> Scene:
         rng = np.random.default_rng(seed)
+        span, meeting, tracks = self.perform(duration, rng)
+        audio = self.acoustics.record(self.acoustics.place([*tracks.values()], rng), samples_in(duration), rng)
+        return Scene(audio, span, meeting)
+
+    def perform(self, duration: float, rng: np.random.Generator) -> tuple[Span, Meeting, dict[str, np.ndarray]]:
+        """A stretch of a meeting, and each person's dry track in it."""
         index, span = _choose(self.durations, duration, rng)
         head_count = rng.choice(list(self.head_counts), p=list(self.head_counts.values()))
         meeting = _excerpt(self.meetings[index], span, min(head_count, len(self.voices)))
         spurts = [spurt for spurt in meeting.spurts if spurt.overlaps(span)]
         people = sorted({spurt.speaker for spurt in spurts} | {sound.speaker for sound in meeting.vocal_sounds})
-        tracks = [
-            Talker(self.voices[voice], rng).perform(
+        tracks = {
+            person: Talker(self.voices[voice], rng).perform(
                 [spurt for spurt in spurts if spurt.speaker == person],
                 [sound for sound in meeting.vocal_sounds if sound.speaker == person],
                 span.start,
                 duration,
             )
             for person, voice in zip(people, rng.permutation(len(self.voices)), strict=False)
-        ]
-        audio = self.acoustics.record(self.acoustics.place(tracks, rng), samples_in(duration), rng)
-        return Scene(audio, span, meeting)
+        }
+        return span, meeting, tracks
 
 
 class RecordedScenes:

@@ -86,6 +86,11 @@ class WindowExamples(Dataset):
         return inputs | targets | {"activity_mask": np.repeat(~alone[:, None], inputs["activity"].shape[1], 1)}
 
 
+def collate_rows(examples: Sequence[dict[str, np.ndarray]]) -> dict[str, torch.Tensor]:
+    """Join examples that each hold several rows."""
+    return {name: torch.from_numpy(np.concatenate([example[name] for example in examples])) for name in examples[0]}
+
+
 def collate_windows(examples: Sequence[dict[str, np.ndarray]]) -> dict[str, torch.Tensor]:
     """Join examples. The `audio` stream is masked for those that have none."""
     batch = {name: np.concatenate([e[name] for e in examples]) for name in examples[0] if name != "audio"}

@@ -34,9 +34,9 @@ class Candidate:
     slot: int
     family: str
     logits: np.ndarray
-    voice: float
-    holder: float
-    liveliness: float
+    voice: float = 0.0
+    holder: float = 0.0
+    liveliness: float = 0.0
 
     @property
     def evidence(self) -> list[float]:
@@ -65,7 +65,7 @@ def find_candidates(scores: Scores, config: MixerConfig) -> list[Candidate]:
 
 def _peaks(scores: Scores, config: MixerConfig) -> Iterator[Candidate]:
     """The peaks of each slot. One voice's onset goes to the likeliest family alone."""
-    rate, families = scores.onset_rate, list(config.families.items())
+    rate, families = scores.onset_rate, list(config.spoken_families.items())
     liveliness = _liveliness(scores.activity, rate)
     for slot in range(scores.onsets.shape[1]):
         logits = np.stack([family_logits(scores.onsets[:, slot], ids) for _, ids in families], axis=1)

@@ -1,4 +1,4 @@
-"""From scores to events."""
+"""From scores to events. The `speaker` of each is its slot, until people are named."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class Calibration:
     def stored(cls, config: MixerConfig, kind: str) -> dict[str, "Calibration"]:
         """Each family's calibration for a kind of input. A model with none gives its raw chances."""
         fitted = (config.calibration or {}).get(kind, {})
-        return {family: cls(**fitted.get(family, {})) for family in config.families}
+        return {family: cls(**fitted.get(family, {})) for family in config.spoken_families}
 
 
 def input_kind(streams: Sequence[str]) -> str:
@@ -69,14 +69,15 @@ def decode_onsets(
         if score >= fit.threshold:
             span = Span(candidate.start, min(_spurt_end(scores, candidate), duration))
             types = fit.types(candidate.logits)
-            yield _event(config, candidate.family, types, span, score, _overlap(scores, candidate.slot, span))
+            overlap = _overlap(scores, candidate.slot, span)
+            yield event_record(config, candidate.family, types, span, score, overlap) | {"speaker": candidate.slot}
 
 
 def decode_paper_windows(
     scores: Scores, config: MixerConfig, calibrations: dict[str, Calibration], duration: float
 ) -> Iterator[dict[str, Any]]:
     """Events from the paper's window head, in whole seconds."""
-    for family, ids in config.families.items():
+    for family, ids in config.spoken_families.items():
         fit, logits = calibrations[family], family_logits(scores.windows, ids)
         chances = special.expit(fit.window_slope * logits.max(1) + fit.window_intercept)
         positive = chances >= fit.window_threshold
@@ -84,18 +85,29 @@ def decode_paper_windows(
             best = first + chances[first:stop].argmax()
             slot = int(logits[best].argmax())
             types = fit.types(scores.windows[best, slot, ids])
-            yield _event(config, family, types, span, chances[best], _overlap(scores, slot, span))
+            overlap = _overlap(scores, slot, span)
+            yield event_record(config, family, types, span, chances[best], overlap) | {"speaker": slot}
 
 
-def _event(
+DECODERS = {"onsets": decode_onsets, "windows": decode_paper_windows}
+
+
+def typed(config: MixerConfig, family: str, types: np.ndarray) -> dict[str, Any]:
+    """An event's `label` and `type_score`, from the calibrated logits of its family's types."""
+    chance = round(float(special.softmax(types).max()), 3) if len(types) > 1 else None
+    return {"label": config.labels[config.families[family][int(types.argmax())]], "type_score": chance}
+
+
+def event_record(
     config: MixerConfig, family: str, types: np.ndarray, span: Span, score: float, overlap: float
 ) -> dict[str, Any]:
+    kind = typed(config, family, types)
     return {
-        "label": config.labels[config.families[family][int(types.argmax())]],
+        "label": kind["label"],
         "start": round(span.start, 2),
         "end": round(span.end, 2),
         "score": round(float(score), 3),
-        "type_score": round(float(special.softmax(types).max()), 3) if len(types) > 1 else None,
+        "type_score": kind["type_score"],
         "speaker": None,
         "addressee": None,
         "overlap": round(min(overlap, round(span.end, 2) - round(span.start, 2)), 2),

@@ -1,22 +1,23 @@
 """The `dialogue-event-detection` task."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from transformers import Pipeline
 
 from ..errors import InputError
-from ..media.recording import KEYS, UNREAD_KEYS, Recording
-from ..timeline import DialogueEvents
-from .decoding import Calibration, decode_onsets, decode_paper_windows, input_kind
-from .scoring import score_features
+from ..media.video import has_video
+from ..people.talk_times import talk_times
+from ..recording import KEYS, Recording
+from ..timeline import CUES, INTERRUPTION, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEvents, Span, family_of
+from ..turns import talk_of
+from .conversation import Analysis, Conversation, Progress
+from .decoding import DECODERS
+from .nonverbal import add_nonverbal
 
-DECODERS = {"onsets": decode_onsets, "windows": decode_paper_windows}
-
-Progress = Callable[[float, float | None], None]
+MODALITIES = ("audio", "text", "video")
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
@@ -24,17 +25,24 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 class DialogueEventPipeline(Pipeline):
-    """Finds interruptions and verbal listening in recordings.
+    """Finds interruptions and active listening in recordings, and names who did each to whom.
 
-    A recording is a path, a file's bytes, `{"raw": samples, "sampling_rate": rate}` or `{"media": path}`. Either dict
-    may hold `"exclude": [(start, end), ...]`. A list or tuple of recordings gives a list of results, and a dataset or
-    other iterable gives an iterator.
+    A recording is the path of a media file, a transcript or a Zoom folder; a file's bytes; or a dict of:
+
+    - `"media"`, or `"raw"` and `"sampling_rate"`: everyone's sound, and any video.
+    - `"tracks"`: `{name: file}`, each person's own sound.
+    - `"transcript"`: a path, a list of paths, `{name: path}`, or a list of `{"speaker", "start", "end", "text"}`.
+    - `"exclude"`: `[(start, end), ...]` to leave out.
+    - `"num_speakers"`, `"channels"` (`"mixed"` or `"separate"`) and `"audio_stream"`, where the defaults go wrong.
+
+    A list or tuple of recordings gives a list of results, and a dataset or other iterable gives an iterator.
 
     Args:
+        modalities: Any of `"audio"`, `"text"` and `"video"`. By default, all that a recording has.
+        transcribe: With no transcript, have Whisper hear the words around each interruption, for its type.
         threshold: The least `score` to report, in place of the checkpoint's thresholds.
         decoding: `"onsets"`, or `"windows"` for the paper's decoding in whole seconds.
-        streams: The streams to run, in place of the processor's.
-        modalities: What to analyse. This release reads `"audio"` alone.
+        streams: The streams to run on a mixed recording, in place of the processor's.
         batch_size: Chunks of audio encoded at a time.
         progress: Called with the seconds read and the expected duration, which may be `None`.
     """
@@ -57,14 +65,12 @@ class DialogueEventPipeline(Pipeline):
         run = super().__call__
 
         def detect(recording: Any) -> DialogueEvents:
-            return run(Recording.from_input(recording), *args, chunk_batch=batch_size, **kwargs)
+            return run(recording, *args, chunk_batch=batch_size, **kwargs)
 
         if isinstance(inputs, list | tuple):
             return [detect(recording) for recording in inputs]
         if columns := getattr(inputs, "column_names", None):
-            return map(
-                detect, inputs.select_columns([name for name in columns if name in KEYS + UNREAD_KEYS] or columns)
-            )
+            return map(detect, inputs.select_columns([name for name in columns if name in KEYS] or columns))
         single = isinstance(inputs, str | bytes | Mapping) or hasattr(inputs, "shape") or hasattr(inputs, "read")
         if single or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
             return detect(inputs)
@@ -72,56 +78,78 @@ class DialogueEventPipeline(Pipeline):
 
     def _sanitize_parameters(  # type: ignore[override]
         self,
+        modalities: Sequence[str] | str | None = None,
+        transcribe: bool | None = None,
         threshold: float | None = None,
         decoding: str | None = None,
         streams: Sequence[str] | None = None,
-        modalities: Sequence[str] | str | None = None,
         chunk_batch: int | None = None,
         progress: Progress | None = None,
     ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        modalities = [modalities] if isinstance(modalities, str) else modalities
+        if modalities is not None and not (modalities and set(modalities) <= set(MODALITIES)):
+            raise InputError(f"The modalities are one or more of {list(MODALITIES)}, not {modalities!r}.")
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError(f"The threshold must be from 0 to 1, not {threshold}.")
         if decoding not in (None, *DECODERS):
             raise InputError(f"The decoding must be one of {list(DECODERS)}, not {decoding!r}.")
-        if modalities not in (None, "audio") and list(modalities or ()) != ["audio"]:
-            raise InputError(f'This release analyses modalities=["audio"] only, not {modalities!r}.')
         if chunk_batch is not None and chunk_batch < 1:
             raise InputError(f"The batch size must be 1 or more, not {chunk_batch}.")
-        reading = {"streams": streams, "batch_size": chunk_batch, "progress": progress}
-        deciding = {"threshold": threshold, "decoding": decoding}
-        return _given(reading), {}, _given(deciding)
+        chosen, shared = {"modalities": modalities}, {"threshold": threshold, "progress": progress}
+        spoken = {"transcribe": transcribe, "decoding": decoding, "streams": streams, "batch_size": chunk_batch}
+        return _given(chosen), _given(shared | spoken), _given(chosen | shared)
 
     def preprocess(  # type: ignore[override]
-        self,
-        recording: Recording,
-        streams: Sequence[str] | None = None,
-        progress: Progress | None = None,
-        **options: Any,
-    ) -> dict[str, Any]:
-        def pieces() -> Iterator[np.ndarray]:
-            for piece in recording.audio:
-                yield piece
-                if progress:
-                    progress(recording.audio.duration, recording.audio.expected_duration)
+        self, given: Any, modalities: Sequence[str] = MODALITIES
+    ) -> dict[str, Recording]:
+        """Leave out what the caller did not ask for."""
+        recording = Recording.from_input(given)
+        chosen = recording if "audio" in modalities else replace(recording, audio=None, tracks={})
+        chosen = chosen if "text" in modalities else replace(chosen, transcript=None)
+        if not (chosen.audio or chosen.tracks or chosen.transcript):
+            seen = recording.media is not None and has_video(recording.media)
+            if not (seen and "video" in modalities):
+                lacks = {"audio": "audio track", "text": "transcript", "video": "video track"}
+                way_out = '; pass a transcript or modalities=["video"]' if seen else ""
+                raise InputError(f"{recording.name} has no {' or '.join(map(lacks.__getitem__, modalities))}{way_out}.")
+        return {"recording": chosen}
 
-        streams = self.processor.checked_streams(streams or self.processor.streams)
+    def _forward(self, inputs: dict[str, Any], **options: Any) -> dict[str, Any]:  # type: ignore[override]
         self.processor.encoders.device = self.device
-        blocks = self.processor.encode(pieces(), streams, **options)
-        return {"recording": recording, "kind": input_kind(streams), "blocks": blocks}
-
-    def _forward(self, inputs: dict[str, Any]) -> dict[str, Any]:  # type: ignore[override]
-        return inputs | {"scores": score_features(self.model, inputs["blocks"])}
+        analysis = Analysis(inputs["recording"], self.model, self.processor, **options)
+        return inputs | {"conversation": analysis.conversation()}
 
     def postprocess(  # type: ignore[override]
-        self, outputs: dict[str, Any], threshold: float | None = None, decoding: str = "onsets"
+        self,
+        outputs: dict[str, Any],
+        modalities: Sequence[str] = (),
+        threshold: float | None = None,
+        progress: Progress | None = None,
     ) -> DialogueEvents:
-        recording, config = outputs["recording"], self.model.config
-        fits = Calibration.stored(config, outputs["kind"])
-        if threshold is not None:
-            fits = {name: replace(fit, threshold=threshold, window_threshold=threshold) for name, fit in fits.items()}
-        events = DECODERS[decoding](outputs["scores"], config, fits, recording.audio.duration)
-        kept = (e for e in events if not any(span.start <= e["start"] < span.end for span in recording.exclude))
-        return DialogueEvents(kept, config.labels, recording.audio.duration)
+        recording, conversation, asked = outputs["recording"], outputs["conversation"], "video" in modalities
+        result, media = self._spoken(recording, conversation), recording.media
+        if media is not None and (asked or not modalities):
+            options: dict[str, Any] = {"exclude": recording.exclude, "threshold": threshold, "progress": progress}
+            result = add_nonverbal(result, media, talk_of(conversation.spurts), self.model, required=asked, **options)
+        elif asked:
+            raise InputError(f"{recording.name} has no video track.")
+        else:
+            result.not_analysed[NONVERBAL_LISTENING] = "There is no video." if media is None else "Video was left out."
+        result.type_rests_on = conversation.type_rests_on if INTERRUPTION in map(family_of, result.analysed) else None
+        return result
+
+    def _spoken(self, recording: Recording, conversation: Conversation) -> DialogueEvents:
+        labels, blind = [label for label in self.model.config.labels if label not in CUES], conversation.blind
+        events = [event for event in conversation.events if not recording.excludes(event["start"])]
+        listening = ((e["speaker"], Span(e["start"], e["end"])) for e in events if e["label"] == VERBAL_LISTENING)
+        tracked = [name for name in conversation.sounds if name and recording.tracks]
+        return DialogueEvents(
+            events,
+            analysed=[label for label in labels if family_of(label) not in blind],
+            duration=conversation.duration,
+            people=talk_times(conversation.spurts, listening, recording.exclude, tracked),
+            not_analysed={label: blind[family_of(label)] for label in labels if family_of(label) in blind},
+        )
 
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
         """Save the model and the processor. The inherited method drops the processor and copies this source file."""

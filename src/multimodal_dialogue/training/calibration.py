@@ -1,6 +1,7 @@
 """Fitting calibrated scores and thresholds on held-out scenes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import datasets
@@ -36,14 +37,19 @@ def fit_calibrations(
     """For each family: logistic calibration, and the highest threshold whose F1 is near the best."""
     scored, config = list(score_rows(model, features, streams)), model.config
     return {
-        family: Calibration(*_fit_onsets(scored, config, family), *_fit_windows(scored, config, family))
-        for family in config.families
+        family: Calibration(**_fit_onsets(scored, config, family), **_fit_windows(scored, config, family))
+        for family in config.spoken_families
     }
 
 
-def _fit_onsets(scored: Sequence[Scored], config: MixerConfig, family: str) -> list[float]:
-    evidence, outcomes, margins, firsts, positives = [], [], [], [], 0
-    labels = [config.labels[index] for index in config.families[family]]
+def store(config: MixerConfig, kind: str, fits: Mapping[str, Any]) -> None:
+    """Keep each family's calibration, a dataclass, in the config."""
+    rounded = {family: {name: round(value, 4) for name, value in asdict(fit).items()} for family, fit in fits.items()}
+    config.calibration = (config.calibration or {}) | {kind: rounded}
+
+
+def _fit_onsets(scored: Sequence[Scored], config: MixerConfig, family: str) -> dict[str, float]:
+    evidence, outcomes, typed, positives = [], [], [], 0
     for scores, events in scored:
         found = [
             {"label": candidate.family, "start": candidate.start, "candidate": candidate}
@@ -53,22 +59,24 @@ def _fit_onsets(scored: Sequence[Scored], config: MixerConfig, family: str) -> l
         positives += len(matching.hits) + len(matching.misses)
         evidence += [e["candidate"].evidence for e in [*(hit for hit, _ in matching.hits), *matching.false_alarms]]
         outcomes += [True] * len(matching.hits) + [False] * len(matching.false_alarms)
-        for hit, reference in matching.hits:
-            if len(labels) == 2 and reference["label"] in labels:
-                margins.append(hit["candidate"].logits[:1] - hit["candidate"].logits[1:])
-                firsts.append(reference["label"] == labels[0])
-    return _fit(np.reshape(evidence, (-1, 4)), np.array(outcomes), positives) + _fit_types(margins, firsts)
+        typed += [(hit["candidate"].logits, reference["label"]) for hit, reference in matching.hits]
+    names = ("slope", "voice_slope", "holder_slope", "liveliness_slope", "intercept", "threshold")
+    fitted = fit_chances(np.reshape(evidence, (-1, 4)), np.array(outcomes), positives)
+    return dict(zip(names, fitted, strict=True)) | fit_types(typed, config, family)
 
 
-def _fit_types(margins: Sequence[np.ndarray], firsts: Sequence[bool]) -> list[float]:
-    """Slope and intercept for a family of two types, which count as equally common."""
-    if len(set(firsts)) < 2:
-        return [Calibration.type_slope, Calibration.type_intercept]
+def fit_types(typed: Sequence[tuple[np.ndarray, str]], config: MixerConfig, family: str) -> dict[str, float]:
+    """From events' logits and true labels, the calibration of a family of two types, which count as equally common."""
+    labels = [config.labels[index] for index in config.families[family]]
+    known = [(logits, label) for logits, label in typed if label in labels]
+    if not len(labels) == len({label for _, label in known}) == 2:
+        return {}
+    margins, firsts = [logits[:1] - logits[1:] for logits, _ in known], [label == labels[0] for _, label in known]
     fit = LogisticRegression(C=100, class_weight="balanced").fit(margins, firsts)
-    return [float(fit.coef_[0, 0]), float(fit.intercept_[0])]
+    return {"type_slope": float(fit.coef_[0, 0]), "type_intercept": float(fit.intercept_[0])}
 
 
-def _fit_windows(scored: Sequence[Scored], config: MixerConfig, family: str) -> list[float]:
+def _fit_windows(scored: Sequence[Scored], config: MixerConfig, family: str) -> dict[str, float]:
     logits, outcomes, positives = [], [], 0
     for scores, events in scored:
         best, ends = family_logits(scores.windows, config.families[family]).max(1), np.arange(len(scores.windows)) + 1
@@ -77,10 +85,11 @@ def _fit_windows(scored: Sequence[Scored], config: MixerConfig, family: str) -> 
         logits += list(best[asked])
         outcomes += list(positive[asked])
         positives += int(positive.sum())
-    return _fit(np.array(logits)[:, None], np.array(outcomes), positives)
+    fitted = fit_chances(np.array(logits)[:, None], np.array(outcomes), positives)
+    return dict(zip(("window_slope", "window_intercept", "window_threshold"), fitted, strict=True))
 
 
-def _fit(evidence: np.ndarray, outcomes: np.ndarray, positives: int) -> list[float]:
+def fit_chances(evidence: np.ndarray, outcomes: np.ndarray, positives: int) -> list[float]:
     """A slope for each column of evidence, the intercept and the threshold.
 
     Without examples of both outcomes, the logits in the first column stay as they are.
@@ -91,3 +100,6 @@ def _fit(evidence: np.ndarray, outcomes: np.ndarray, positives: int) -> list[flo
     kept = fit.predict_proba(evidence)[:, 1] >= THRESHOLDS[:, None]
     f1 = 2 * (kept & outcomes).sum(1) / (kept.sum(1) + positives)
     return [*fit.coef_[0].tolist(), float(fit.intercept_[0]), float(THRESHOLDS[f1 >= NEAR_BEST * f1.max()].max())]
+
+
+_fit = fit_chances

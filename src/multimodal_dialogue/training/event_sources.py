@@ -60,7 +60,7 @@ class EventSources:
             raise InputError("Training needs two meetings or more: one is held out to fit the thresholds.")
         return meetings
 
-    def _meetings(self, split: str) -> list[Meeting]:
+    def meetings_of(self, split: str) -> list[Meeting]:
         if split == "test":
             return self._read("dev")
         numbered = enumerate(self._training_meetings)
@@ -76,7 +76,7 @@ class EventSources:
     def scenes(self, split: str) -> Scenes:
         """The scenes of `train`, `validation` or `test`."""
         self.prepare()
-        meetings = self._meetings(split)
+        meetings = self.meetings_of(split)
         acoustics = Acoustics([read_audio(path) for path in self.noise_files(split)])
         if self.recordings:
             recordings = self._decoded(self.recordings, meetings)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import datasets
@@ -11,7 +10,7 @@ from transformers import Trainer
 
 from ..data.window_examples import collate_windows
 from ..pipelines.decoding import input_kind
-from .calibration import fit_calibrations
+from .calibration import fit_calibrations, store
 
 LOSS_PARTS = ("window_loss", "onset_loss", "type_loss")
 
@@ -47,6 +46,4 @@ class DialogueEventTrainer(Trainer):
 
     def calibrate(self, features: datasets.Dataset, streams: Sequence[str] = ("activity",)) -> None:
         """Fit scores and thresholds on held-out scenes, and store them in the model's config."""
-        fits = fit_calibrations(self.model.eval(), features, streams)
-        stored = {family: {k: round(v, 4) for k, v in asdict(fit).items()} for family, fit in fits.items()}
-        self.model.config.calibration = (self.model.config.calibration or {}) | {input_kind(streams): stored}
+        store(self.model.config, input_kind(streams), fit_calibrations(self.model.eval(), features, streams))

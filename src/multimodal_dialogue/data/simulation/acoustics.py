@@ -122,6 +122,21 @@ class Acoustics:
             mix = through_codec(mix, rng)
         return (mix * (decibels(rng.uniform(-24, -1)) / (np.abs(mix).max() + 1e-9))).astype(np.float32)
 
+    def headsets(self, tracks: Sequence[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
+        """A microphone for each person, at a gain of its own, that hears the others across a room or as a line echo."""
+        reverberation, usual, down_a_line = rng.uniform(0.2, 0.6), rng.uniform(-32, -14), rng.random() < 0.25
+        microphones = []
+        for own in tracks:
+            sound = filtered(own, colouring(3, rng))
+            for other in (track for track in tracks if track is not own):
+                path = colouring(4, rng) if down_a_line else room_response(reverberation, rng)
+                delay = rng.uniform(0.1, 0.6) if down_a_line else rng.uniform(0.002, 0.01)
+                sound = sound + echo_of(filtered(other, path), delay, usual + rng.uniform(-4, 4))
+            hiss = filtered(rng.standard_normal(len(own), np.float32), colouring(4, rng, rng.uniform(-45, 0)))
+            sound = sound + hiss * decibels(rng.uniform(-55, -35))
+            microphones.append((telephone(sound) if down_a_line else sound) * decibels(rng.uniform(-40, -26)))
+        return microphones
+
     def _echo(self, source: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         echo = echo_of(source, rng.uniform(0.1, 0.5), rng.uniform(-28, -9))
         if rng.random() < 0.5:  # through a loudspeaker, not down a line

@@ -5,7 +5,7 @@ from typing import Any
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
-from ...timeline import COMPETITIVE, COOPERATIVE, VERBAL_LISTENING, family_of
+from ...timeline import COMPETITIVE, COOPERATIVE, CUES, VERBAL_LISTENING, family_of
 from ...versions import CHECKPOINT_VERSION, check_version
 
 STREAMS = ("activity", "audio", "text", "video")
@@ -70,3 +70,12 @@ class MixerConfig(PreTrainedConfig):
         for index, label in enumerate(self.labels):
             families.setdefault(family_of(label), []).append(index)
         return families
+
+    @property
+    def spoken_families(self) -> dict[str, list[int]]:
+        """All but the cues that only a face shows."""
+        return {family: ids for family, ids in self.families.items() if family not in CUES}
+
+    @property
+    def spoken_ids(self) -> list[int]:
+        return sorted(index for ids in self.spoken_families.values() for index in ids)

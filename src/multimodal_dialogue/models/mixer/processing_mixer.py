@@ -3,20 +3,22 @@
 import copy
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import tee
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from transformers import BatchFeature, ProcessorMixin
+from transformers import BatchFeature, PreTrainedModel, ProcessorMixin
 
 from ...encoders.loaded import LoadedEncoders
 from ...encoders.segmentation import CHUNK_SECONDS, SegmentationModel
+from ...encoders.voices import BAND_RATE, VoiceModel, band_powers
+from ...encoders.words import WordTagger
 from ...errors import InputError
-from ...media.audio import in_blocks
+from ...media.audio import SAMPLE_RATE, in_blocks
 from ...media.echo import without_echo
-from ...media.recording import Recording
+from ...people.pieces import Piece, find_pieces
 from ...people.slots import track_slots
+from ...recording import Recording
 from ...versions import CHECKPOINT_VERSION, check_version
 from ...windows import window_ends
 from .listener_windows import RATES, Features, every_listener, stretches
@@ -26,7 +28,8 @@ SEGMENTATION = {
     "revision": "733a93b6473d019a773298e08cefa686894b1854",
 }
 SPEECH = {"repo_id": "openai/whisper-tiny", "revision": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"}
-SUBFOLDER = "segmentation"
+TRANSCRIBER = {"repo_id": "openai/whisper-base", "revision": "e37978b90ca9030d5170a5c07aadb050351a65bb"}
+PARTS: dict[str, type[PreTrainedModel]] = {"segmentation": SegmentationModel, "voices": VoiceModel, "words": WordTagger}
 BLOCK_SECONDS = 120
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "token", "revision")
 
@@ -36,8 +39,10 @@ class DialogueEventProcessor(ProcessorMixin):
 
     Args:
         segmentation: Hub `repo_id` and `revision` of the model that finds who speaks when.
-        adapted_segmentation: Whether the checkpoint holds a fine-tuned copy of that model, to be used in its place.
+        parts: The small models in the checkpoint's subfolders: a fine-tuned `segmentation` to use in that one's place,
+            `voices` to tell speakers apart, and the tagger of `words`.
         speech_encoder: Hub `repo_id` and `revision` of the Whisper model behind the `audio` stream.
+        transcriber: The same for the Whisper model that `transcribe=True` runs.
         streams: The streams to compute: `activity`, and optionally `audio`.
         chunk_step: Seconds from one 10 s chunk of the segmentation model to the next.
         cancel_echo: Whether to take a voice's own echo out first.
@@ -48,8 +53,9 @@ class DialogueEventProcessor(ProcessorMixin):
     def __init__(
         self,
         segmentation: dict[str, str] | None = None,
-        adapted_segmentation: bool = False,
+        parts: Sequence[str] = (),
         speech_encoder: dict[str, str] | None = None,
+        transcriber: dict[str, str] | None = None,
         streams: Sequence[str] = ("activity",),
         chunk_step: float = 2.5,
         cancel_echo: bool = True,
@@ -60,13 +66,14 @@ class DialogueEventProcessor(ProcessorMixin):
             raise ValueError(f"`chunk_step` must be from 0.1 to {CHUNK_SECONDS / 2} s, not {chunk_step}.")
         super().__init__()
         self.segmentation = dict(segmentation or SEGMENTATION)
-        self.adapted_segmentation = adapted_segmentation
+        self.parts = list(parts)
         self.speech_encoder = dict(speech_encoder or SPEECH)
+        self.transcriber = dict(transcriber or TRANSCRIBER)
         self.streams = self.checked_streams(streams)
         self.chunk_step = chunk_step
         self.cancel_echo = cancel_echo
         self.format_version = format_version
-        self.encoders = LoadedEncoders(self.segmentation, self.speech_encoder)
+        self.encoders = LoadedEncoders(self.segmentation, self.speech_encoder, self.transcriber)
 
     @staticmethod
     def checked_streams(streams: Sequence[str]) -> list[str]:
@@ -74,22 +81,43 @@ class DialogueEventProcessor(ProcessorMixin):
             raise ValueError(f'`streams` must be ["activity"] or ["activity", "audio"], not {streams!r}.')
         return [name for name in RATES if name in streams]
 
-    def use_segmentation(self, model: SegmentationModel) -> None:
-        """Find who speaks when with a fine-tuned model, which is then saved with the processor."""
-        self.adapted_segmentation, self.encoders.segmentation = True, model
+    def adopt(self, **parts: PreTrainedModel) -> None:
+        """Use these `PARTS`, at the half precision in which they are then saved with the processor."""
+        self.parts = [name for name in PARTS if name in (*self.parts, *parts)]
+        self.encoders.parts |= {name: model.half().float().eval() for name, model in parts.items()}
 
     def encode(
-        self, audio: Iterable[np.ndarray], streams: Sequence[str] | None = None, batch_size: int = 16
+        self,
+        audio: Iterable[np.ndarray],
+        streams: Sequence[str] | None = None,
+        batch_size: int = 16,
+        pieces: list[Piece] | None = None,
     ) -> Iterator[Features]:
-        """Stream the features of consecutive pieces of mono 16 kHz audio, in blocks of whole seconds."""
-        streams = self.checked_streams(streams or self.streams)
-        audio = without_echo(audio) if self.cancel_echo else audio
-        copies = tee(audio) if "audio" in streams else [audio]  # `tee` holds on to dozens of spent blocks
-        sources = {"activity": track_slots(copies[0], self.encoders.segment, self.chunk_step, batch_size)}
-        if "audio" in streams:
-            sources["audio"] = self.encoders.speech.encode(copies[1], self.encoders.device)
-        for blocks in zip(*(in_blocks(sources[name], BLOCK_SECONDS * RATES[name]) for name in streams), strict=True):
-            yield dict(zip(streams, blocks, strict=True))
+        """Stream the features of consecutive mono 16 kHz audio, in blocks of whole seconds.
+
+        Args:
+            pieces: A list to add the pieces of talk to, with their voices.
+        """
+        encoders, spoken = self.encoders, "audio" in self.checked_streams(streams or self.streams)
+        speech, bands = list[np.ndarray](), list[np.ndarray]()
+
+        def passing() -> Iterator[np.ndarray]:
+            """The segmentation reads ahead, so the other features are kept until its own are ready."""
+            for block in in_blocks(without_echo(audio) if self.cancel_echo else audio, 30 * SAMPLE_RATE):
+                speech.extend(encoders.speech.encode([block], encoders.device) if spoken else ())
+                bands.extend([band_powers(block)] if pieces is not None and "voices" in self.parts else ())
+                yield block
+
+        def taken(held: list[np.ndarray], rate: int) -> np.ndarray:
+            block, *held[:] = np.split(np.concatenate(held), [BLOCK_SECONDS * rate])
+            return block
+
+        slots = track_slots(passing(), encoders.segment, self.chunk_step, batch_size)
+        for number, activity in enumerate(in_blocks(slots, BLOCK_SECONDS * RATES["activity"])):
+            if pieces is not None and bands:
+                embed = encoders.part("voices").embed
+                pieces += find_pieces(activity, taken(bands, BAND_RATE), number * BLOCK_SECONDS, embed)
+            yield {"activity": activity} | ({"audio": taken(speech, RATES["audio"])} if spoken else {})
 
     def __call__(
         self, recording: Any, streams: Sequence[str] | None = None, return_tensors: str = "pt"
@@ -101,8 +129,8 @@ class DialogueEventProcessor(ProcessorMixin):
             from the side of one of the three speaker slots.
         """
         given = Recording.from_input(recording)
-        if given.exclude:
-            raise InputError('The processor gives every window; pass "exclude" to the pipeline.')
+        if given.exclude or given.tracks or given.transcript or not given.audio:
+            raise InputError(f"The processor gives every window of one mixed sound; pass {given.name} to the pipeline.")
         audio = given.audio
         parts = [part.inputs(*every_listener(part.window_ends)) for part in stretches(self.encode(audio, streams))]
         if not parts:
@@ -118,16 +146,13 @@ class DialogueEventProcessor(ProcessorMixin):
         if not cls.get_processor_dict(name, subfolder=folder, **hub)[0]:
             raise OSError(f"{name} has no processor_config.json; save the processor beside the model.")
         processor = super().from_pretrained(name, *args, **kwargs)
-        if processor.adapted_segmentation:
-            subfolder = f"{folder}/{SUBFOLDER}".lstrip("/")
-            processor.use_segmentation(
-                SegmentationModel.from_pretrained(
-                    name, subfolder=subfolder, dtype="float32", use_safetensors=True, **hub
-                )
-            )
+        for part in processor.parts:
+            subfolder = f"{folder}/{part}".lstrip("/")
+            model = PARTS[part].from_pretrained(name, subfolder=subfolder, dtype="float32", use_safetensors=True, **hub)
+            processor.adopt(**{part: model})
         return processor
 
     def save_pretrained(self, save_directory: str | os.PathLike, push_to_hub: bool = False, **kwargs: Any) -> Any:
-        if self.adapted_segmentation:
-            copy.deepcopy(self.encoders.segmentation).half().save_pretrained(Path(save_directory, SUBFOLDER))
+        for part in self.parts:
+            copy.deepcopy(self.encoders.parts[part]).half().save_pretrained(Path(save_directory, part))
         return super().save_pretrained(os.fspath(save_directory), push_to_hub, **kwargs)

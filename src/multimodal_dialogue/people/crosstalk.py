@@ -1,0 +1,107 @@
+"""When each microphone carries a sound of its own, not a neighbour's voice or its echo down a line."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy import fft, ndimage, signal
+
+from ..encoders.segmentation import FRAME_RATE, SAMPLES_PER_FRAME
+from ..media.audio import SAMPLE_RATE
+
+EDGES = np.array([100, 350, 700, 1200, 2000, 3800]) * SAMPLES_PER_FRAME // SAMPLE_RATE
+SILENCE = -140.0
+# The rest are in decibels.
+ABOVE_FLOOR, RANGE = 10, 30  # a channel is active this far above its noise, and within this of its loudest
+TWO_SOURCES = 12  # the least by which two channels' balance must swing for each to hear someone of its own
+MARGIN = 7  # by which a leak may exceed its usual strength
+DECAY = 2.0  # per frame, of a leak's reverberation
+LONGEST_ECHO = FRAME_RATE
+FEWEST = FRAME_RATE // 8  # frames that count as evidence
+
+
+def band_levels(channels: np.ndarray) -> np.ndarray:
+    """Decibels of shape `(frames, channels, bands)` at `FRAME_RATE`, for samples of shape `(frames, channels)`."""
+    frames = np.pad(channels.T, ((0, 0), (0, -len(channels) % SAMPLES_PER_FRAME)))
+    window = signal.windows.tukey(SAMPLES_PER_FRAME).astype(np.float32)
+    power = np.square(np.abs(fft.rfft(frames.reshape(len(frames), -1, SAMPLES_PER_FRAME) * window)))
+    return _decibels(np.add.reduceat(power, EDGES, axis=-1)[..., :-1]).swapaxes(0, 1).astype(np.float16)
+
+
+def _decibels(power: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(power + 10 ** (SILENCE / 10))
+
+
+def _power(levels: np.ndarray) -> np.ndarray:
+    return 10 ** (levels.astype(np.float32) / 10)
+
+
+def _extreme(values: np.ndarray, share: float) -> float:
+    """The highest value that a `share` of them reach, and at least a few."""
+    rank = max(int(share * len(values)), FEWEST)
+    return float(np.partition(values, -rank)[-rank]) if len(values) >= rank else -np.inf
+
+
+class Crosstalk:
+    """Learns from a whole recording's levels how each channel leaks into the others.
+
+    Microphones differ in gain, so the louder channel need not be the talker's. But the balance between two channels
+    swings between two values as their people take turns, and the middle of that swing tells them apart.
+
+    Args:
+        levels: From `band_levels`.
+
+    Attributes:
+        leads: Shape `(channels, frames)`: whether the loudest sound there is that channel's own.
+        swing: The widest swing between two channels, in decibels.
+    """
+
+    def __init__(self, levels: np.ndarray) -> None:
+        self.levels = levels
+        self.loudness = np.stack(
+            [_decibels(ndimage.convolve1d(_power(own).sum(1), [0.25, 0.5, 0.25])) for own in levels.swapaxes(0, 1)]
+        )
+        tops = [_extreme(own, 0.002) for own in self.loudness]
+        least = np.maximum(np.quantile(self.loudness, 0.05, axis=1) + ABOVE_FLOOR, np.subtract(tops, RANGE))
+        active = self.loudness > least[:, None]
+        self.leads, self.swing = active.copy(), 0.0
+        for one, other in combinations(range(len(active)), 2):
+            balance = self.loudness[one] - self.loudness[other]
+            high, low = _extreme(balance[active[one]], 0.01), -_extreme(-balance[active[other]], 0.01)
+            if np.isfinite(high - low):
+                self.swing = max(self.swing, high - low)
+                # With no swing both hear the same, which is then the louder one's.
+                middle = (high + low) / 2 if high - low >= TWO_SOURCES else np.inf if high + low < 0 else -np.inf
+                self.leads[one] &= (balance > middle) | ~active[other]
+                self.leads[other] &= (balance < middle) | ~active[one]
+
+    def own_sound(self, channel: int) -> np.ndarray:
+        """Whether each frame of a channel has more than its noise and the others' leaks can explain."""
+        if self.leads[channel].sum() < FEWEST:
+            return np.zeros(len(self.levels), bool)
+        heard = _power(self.levels[:, channel])
+        floor = np.quantile(heard, 0.1, axis=0)
+        explained = np.tile(5 * floor, (len(heard), 1))
+        for other in range(len(self.leads)):
+            if other != channel and self.leads[other].sum() >= FEWEST:
+                explained += 10 ** (MARGIN / 10) * self._leak(other, channel, heard - floor)
+        own = _decibels(np.maximum(heard - explained, 0).sum(1))
+        level = _extreme(self.loudness[channel, self.leads[channel]], 0.1)
+        return (own > level - RANGE) & (own > self.loudness[channel] - 15)
+
+    def _leak(self, source: int, channel: int, heard: np.ndarray) -> np.ndarray:
+        """The power in each band that `source` puts into `channel`: at once, and again after the likeliest delay."""
+        sent = ndimage.maximum_filter1d(self.levels[:, source].astype(np.float64), 3, axis=0)
+        ramp = DECAY * np.arange(len(sent))[:, None]
+        sent = _power(np.maximum.accumulate(sent + ramp) - ramp)
+        leads = self.leads[source]
+        clear = leads & (self.loudness[source] >= np.median(self.loudness[source, leads]))
+        leak = np.zeros_like(heard)
+        for delay in {0, self._delay(source, channel)}:
+            late, when = (np.pad(x, [(delay, 0)] + [(0, 0)] * (x.ndim - 1))[: len(x)] for x in (sent, clear))
+            if when.any():
+                leak = np.maximum(leak, late * np.quantile(heard[when] / late[when], 0.6, axis=0))
+        return leak
+
+    def _delay(self, source: int, channel: int) -> int:
+        sent, heard = (np.diff(self.loudness[index]).clip(-6, 6) for index in (source, channel))
+        return int(np.argmax([sent[: len(sent) - lag] @ heard[lag:] for lag in range(min(LONGEST_ECHO, len(sent)))]))

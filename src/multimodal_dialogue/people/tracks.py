@@ -1,0 +1,102 @@
+"""Who speaks when, from a track or a channel for each person."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+from scipy import ndimage
+
+from ..encoders.segmentation import CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME
+from ..media.audio import SAMPLE_RATE, AudioReader, in_blocks
+from ..timeline import SPURT_GAP, Span
+from ..windows import joined_runs
+from .crosstalk import SILENCE, Crosstalk, band_levels
+
+CHUNK = CHUNK_SECONDS * FRAME_RATE
+SEPARATE = 24  # decibels of swing; voices placed left and right in ordinary stereo give less
+SHORTEST = 0.12
+MUTED = 0.02
+
+Segment = Callable[[np.ndarray], np.ndarray]
+
+
+def channel_count(audio: AudioReader) -> int:
+    """As many as its first sound has."""
+    return next((len(piece) for piece in audio.channels() if piece.any()), 1)
+
+
+class Tracks:
+    """Reads the recordings twice: once to learn how they leak into each other, and once to find each one's speech.
+
+    Args:
+        channels: How many people each recording holds, a channel each. With one, its channels are mixed.
+    """
+
+    def __init__(self, recordings: Sequence[AudioReader], channels: int = 1) -> None:
+        self.recordings, self.channels = recordings, channels
+        parts = [[band_levels(chunk) for chunk in self._chunks(audio)] for audio in recordings]
+        frames = max(1, *(sum(map(len, own)) for own in parts))
+        levels = np.full((frames, len(recordings), channels, 5), SILENCE, np.float16)
+        for index, own in enumerate(parts):
+            for number, part in enumerate(own):
+                levels[number * CHUNK :][: len(part), index] = part
+        self.duration = max(audio.duration for audio in recordings)
+        self.crosstalk = Crosstalk(levels.reshape(frames, len(recordings) * channels, -1))
+
+    def _chunks(self, audio: AudioReader) -> Iterator[np.ndarray]:
+        """Of shape `(frames, channels)`."""
+        if self.channels == 1:
+            pieces = (piece[:, None] for piece in audio)
+        else:
+            pieces = (piece[np.arange(self.channels) % len(piece)].T for piece in audio.channels())
+        return in_blocks(pieces, CHUNK_SECONDS * SAMPLE_RATE)
+
+    def sounds(self) -> Iterator[Iterator[np.ndarray]]:
+        """Each person's sound, read again when asked for."""
+
+        def sound(audio: AudioReader, channel: int) -> Iterator[np.ndarray]:
+            yield from (chunk[:, channel] for chunk in self._chunks(audio))
+
+        return (sound(audio, channel) for audio in self.recordings for channel in range(self.channels))
+
+    def talk(self, segment: Segment, batch_size: int, progress: Callable[[float], None]) -> list[list[Span]]:
+        """Each person's spurts. `progress` is called with the share of the work that is done."""
+        own = np.stack([self.crosstalk.own_sound(index) for index in range(len(self.crosstalk.leads))])
+        speech = np.zeros_like(own)
+        chunks = self._sounding(own)
+        while batch := list(islice(chunks, batch_size)):
+            places, sounds = zip(*batch, strict=True)
+            for (person, first), activity in zip(places, segment(np.stack(sounds)), strict=True):
+                found = speech[person, first : first + CHUNK]
+                found[:] = activity[: len(found)].sum(1) > 0.5
+            progress((person // self.channels + min((first + CHUNK) / own.shape[1], 1)) / len(self.recordings))
+        runs = (joined_runs(frames, SPURT_GAP * FRAME_RATE, SHORTEST * FRAME_RATE) for frames in speech & _held(own))
+        return [[Span(first / FRAME_RATE, stop / FRAME_RATE) for first, stop in each] for each in runs]
+
+    def _sounding(self, own: np.ndarray) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
+        """The chunks in which a person makes any sound, with all else turned down, and their places."""
+        for index, audio in enumerate(self.recordings):
+            for number, chunk in enumerate(self._chunks(audio)):
+                for person, sound in enumerate(chunk.T, index * self.channels):
+                    if (gate := own[person, number * CHUNK :][:CHUNK]).sum() > 2:
+                        gain = ndimage.uniform_filter1d(np.maximum(ndimage.maximum_filter1d(gate, 9), MUTED), 3)
+                        times = np.arange(len(sound)) / SAMPLES_PER_FRAME - 0.5
+                        sound = sound * np.interp(times, np.arange(len(gain)), gain).astype(np.float32)
+                        yield (person, number * CHUNK), np.pad(sound, (0, CHUNK * SAMPLES_PER_FRAME - len(sound)))
+
+    @property
+    def may_be_separate(self) -> bool:
+        return self.crosstalk.swing >= SEPARATE
+
+
+def _held(own: np.ndarray) -> np.ndarray:
+    """Without lone frames, and a little longer, as a voice dies away below what can be told from a leak."""
+    return ndimage.maximum_filter1d(ndimage.median_filter(own, (1, 3)), 4, origin=1)
+
+
+def are_separate(talk: Iterable[Sequence[Span]]) -> bool:
+    """Whether two or more channels have speech of their own, and mostly take turns."""
+    talk = list(talk)
+    times = sorted(sum(span.duration for span in own) for own in talk)
+    together = sum(span.duration for span in Span.union(span for own in talk for span in own))
+    return len(times) > 1 and times[-2] >= max(0.01 * together, SHORTEST) and sum(times) < 1.7 * together

@@ -1,0 +1,44 @@
+"""What the stages of a recipe share: their settings, their processes, and resuming."""
+
+from dataclasses import field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from transformers import Trainer, TrainingArguments
+from transformers.trainer_utils import get_last_checkpoint
+
+
+def setting(default: Any, explanation: str) -> Any:
+    return field(default=default, metadata={"help": explanation})
+
+
+def processes() -> PartialState:
+    """The processes of this run. They may wait a long time for one that synthesizes voices."""
+    return PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))
+
+
+def stage_arguments(folder: Path, steps: int, batch_size: int, rate: float, **more: Any) -> TrainingArguments:
+    return TrainingArguments(
+        str(folder),
+        max_steps=steps,
+        per_device_train_batch_size=batch_size,
+        learning_rate=rate,
+        warmup_steps=steps // 40,
+        logging_steps=max(steps // 20, 1),
+        save_steps=max(steps // 10, 1),
+        save_total_limit=1,
+        dataloader_pin_memory=torch.cuda.is_available(),
+        use_cpu=not torch.cuda.is_available(),
+        remove_unused_columns=False,
+        ddp_find_unused_parameters=True,
+        report_to="none",
+        **more,
+    )
+
+
+def resume(trainer: Trainer) -> None:
+    """Train, from the last saved step if there is one."""
+    trainer.train(resume_from_checkpoint=get_last_checkpoint(trainer.args.output_dir))
