@@ -9,7 +9,9 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from .checkpoints import checkpoint
 from .errors import InputError
 from .models.mixer import DialogueEventProcessor, MixerConfig, MixerForDialogueEvents
-from .pipelines import DialogueEventPipeline
+from .models.tnve import TNvEConfig, TNvEForStyleClassification, TNvEProcessor
+from .pipelines import DialogueEventPipeline, SpeakingStylePipeline
+from .summary import summarize
 from .timeline import DialogueEvents
 
 __all__ = [
@@ -19,7 +21,12 @@ __all__ = [
     "InputError",
     "MixerConfig",
     "MixerForDialogueEvents",
+    "SpeakingStylePipeline",
+    "TNvEConfig",
+    "TNvEForStyleClassification",
+    "TNvEProcessor",
     "checkpoint",
+    "summarize",
 ]
 
 # The Hub client reports on the machine with each download unless told not to. It has read the variable by now.
@@ -27,13 +34,22 @@ if "HF_HUB_DISABLE_TELEMETRY" not in os.environ:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
 
-AutoConfig.register(MixerConfig.model_type, MixerConfig)
-AutoModel.register(MixerConfig, MixerForDialogueEvents)
-AutoProcessor.register(MixerConfig, DialogueEventProcessor)
-PIPELINE_REGISTRY.register_pipeline(
-    "dialogue-event-detection",
-    pipeline_class=DialogueEventPipeline,
-    pt_model=AutoModel,
-    default={"model": (checkpoint("events"), "main")},
-    type="multimodal",
-)
+for _config, _model, _processor in (
+    (MixerConfig, MixerForDialogueEvents, DialogueEventProcessor),
+    (TNvEConfig, TNvEForStyleClassification, TNvEProcessor),
+):
+    AutoConfig.register(_config.model_type, _config)
+    AutoModel.register(_config, _model)
+    AutoProcessor.register(_config, _processor)
+
+for _task, _pipeline, _checkpoint in (
+    ("dialogue-event-detection", DialogueEventPipeline, "events"),
+    ("speaking-style-classification", SpeakingStylePipeline, "style"),
+):
+    PIPELINE_REGISTRY.register_pipeline(
+        _task,
+        pipeline_class=_pipeline,
+        pt_model=AutoModel,
+        default={"model": (checkpoint(_checkpoint), "main")},
+        type="multimodal",
+    )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-NAMES = ("events",)
+NAMES = ("events", "style")
 
 
 def checkpoint(name: str) -> str:

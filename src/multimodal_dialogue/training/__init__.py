@@ -3,5 +3,8 @@
 from .event_recipe import EventRecipe
 from .event_sources import EventSources
 from .event_trainer import DialogueEventTrainer
+from .style_recipe import StyleRecipe
+from .style_sources import StyleSources
+from .style_trainer import StyleTrainer
 
-__all__ = ["DialogueEventTrainer", "EventRecipe", "EventSources"]
+__all__ = ["DialogueEventTrainer", "EventRecipe", "EventSources", "StyleRecipe", "StyleSources", "StyleTrainer"]

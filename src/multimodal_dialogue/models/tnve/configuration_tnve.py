@@ -39,6 +39,8 @@ class TNvEConfig(PreTrainedConfig):
         normalize_diff: Whether equation 6 takes the mean over pairs of unit vectors. As printed it is a sum, which
             grows with the number of shots and the scale of the features.
         dropout: Applied to each modality's pooled features.
+        shot_dropout: The chance that training hides a shot. One of each modality always stays.
+        label_smoothing: The share of each target that is spread over all labels.
         stage: 1 while only the selection is trained, on invariant features alone; 2 for the whole model.
     """
 
@@ -60,6 +62,8 @@ class TNvEConfig(PreTrainedConfig):
     hinge: bool = True
     normalize_diff: bool = True
     dropout: float | int = 0.0
+    shot_dropout: float | int = 0.0
+    label_smoothing: float | int = 0.0
     stage: int = 2
 
     def __post_init__(self, **kwargs: Any) -> None:

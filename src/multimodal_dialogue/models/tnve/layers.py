@@ -15,6 +15,11 @@ def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
     return ((weights / torch.where(total > 0, total, 1))[:, None] @ values)[:, 0]
 
 
+def drop_shots(mask: Tensor, chance: float) -> Tensor:
+    draws = torch.rand_like(mask) * (mask > 0)
+    return mask * (draws >= draws.amax(1, keepdim=True).clamp(max=chance))
+
+
 class Standardizer(nn.Module):
     """Centres and scales features as their training set suggests. Until it is fitted it changes nothing."""
 

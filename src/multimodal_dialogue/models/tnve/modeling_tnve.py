@@ -11,7 +11,7 @@ from transformers.utils import ModelOutput
 
 from ...errors import InputError
 from .configuration_tnve import MODALITIES, TNvEConfig
-from .layers import Decoupler, Fusion, ShotSelector, Standardizer, weighted_mean
+from .layers import Decoupler, Fusion, ShotSelector, Standardizer, drop_shots, weighted_mean
 
 KINDS = ("invariant", "specific")
 
@@ -103,6 +103,8 @@ class TNvEForStyleClassification(PreTrainedModel):
             (video_invariant, video_specific, video_mask),
         )
         features, masks = self._checked(dict(zip(MODALITIES, given, strict=True)))
+        if self.training and config.shot_dropout:
+            masks = {name: drop_shots(mask, config.shot_dropout) for name, mask in masks.items()}
         decouples = config.representations == "both" and config.stage == 2
         encoded = {
             name: decoupler.encoder(features[f"{name}_specific"])
@@ -133,7 +135,8 @@ class TNvEForStyleClassification(PreTrainedModel):
 
         losses = {}
         if labels is not None:
-            losses["loss"] = losses["task_loss"] = functional.cross_entropy(logits.float(), labels)
+            task_loss = functional.cross_entropy(logits.float(), labels, label_smoothing=config.label_smoothing)
+            losses = {"loss": task_loss, "task_loss": task_loss}
             for name, terms in (("diff", diffs), ("recon", recons)):
                 if terms:
                     losses[f"{name}_loss"] = part = (torch.stack(terms).sum(0) / present.clamp(min=1)).mean()
@@ -144,7 +147,9 @@ class TNvEForStyleClassification(PreTrainedModel):
         """The features that the model reads, standardised and with their padding cleared, and each modality's mask."""
         features, masks = {}, {}
         for name, (*both, mask) in given.items():
-            wanted = {key: part for kind, part in zip(KINDS, both, strict=True) if (key := f"{name}_{kind}") in self.sizes}
+            wanted = {
+                key: part for kind, part in zip(KINDS, both, strict=True) if (key := f"{name}_{kind}") in self.sizes
+            }
             if all(part is None for part in wanted.values()):
                 continue
             if self.config.stage == 1 and self.config.representations == "both":
