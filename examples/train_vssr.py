@@ -6,6 +6,7 @@ accelerate launch examples/train_vssr.py --table clips.csv
 With no source it runs a demonstration on 35 tiny synthetic videos.
 """
 
+import gc
 import json
 from pathlib import Path
 
@@ -15,13 +16,13 @@ import transformers
 from multimodal_dialogue import InputError
 from multimodal_dialogue.data.style_clips import read_scenes
 from multimodal_dialogue.data.style_demonstration import make_demonstration
-from multimodal_dialogue.training import StyleRecipe, StyleSources
+from multimodal_dialogue.training import StyleRecipe, StyleSources, runs
 from multimodal_dialogue.training.style_ablations import FIGURES, STUDIES, departures, run_ablations
 from multimodal_dialogue.training.style_recipe import evaluate_style
 
 
 def main(sources: StyleSources, recipe: StyleRecipe, ablations: list[str] | None, seeds: int) -> None:
-    processes, folder = recipe.processes, recipe.output_dir
+    processes, folder = runs.processes(), recipe.output_dir
     if not sources.given and not sources.videos:
         processes.print("No clips were given, so this is a demonstration on synthetic videos.")
         with processes.main_process_first():
@@ -63,6 +64,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=5, help="Runs of each ablation.")
     transformers.logging.disable_progress_bar()
     datasets.disable_progress_bars()
+    gc.freeze()  # each Trainer collects garbage, and going through the imported libraries outlasts a short stage
     try:
         sources, recipe, more = parser.parse_args_into_dataclasses()
         main(sources, recipe, more.ablations, more.seeds)

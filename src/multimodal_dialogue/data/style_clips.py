@@ -46,7 +46,7 @@ def split_named(name: object, where: str) -> str | None:
 
 
 def filled_splits(names: Sequence[str], labels: Sequence[str], splits: Sequence[str | None]) -> list[str]:
-    """Deal clips with no split, label by label. If none is for validation, a seventh of the training clips becomes so."""
+    """Deal clips with no split, label by label. If none is for validation, a seventh of those for training is."""
     result, dealt, held_out = list(splits), Counter[str](), "validation" in splits
     chosen: dict[str, str] = {}  # a clip that is listed twice stays on one side
     for index in sorted(range(len(names)), key=lambda index: crc32(names[index].encode(errors="replace"))):

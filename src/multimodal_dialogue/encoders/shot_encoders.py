@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,11 +10,11 @@ import torch
 from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, AutoTokenizer
 
 from ..media.audio import SAMPLE_RATE, in_blocks
+from .precision import place
 from .speech import SPEECH_RATE, SpeechEncoder
 
 SENTENCE_END = re.compile(r"[.?!\u2026]['\"\u2019\u201d)]*$")
 LONGEST_SENTENCE = 40  # words
-BATCH = 16
 SOUND_BLOCK = 20 * SAMPLE_RATE
 SHORTEST_SOUND = SAMPLE_RATE // 10
 
@@ -65,17 +66,18 @@ class TextEncoder:
         return counts / counts.sum(1, keepdims=True) @ vectors
 
     def encode(self, sentences: Sequence[str], device: torch.device) -> np.ndarray:
-        self.model.to(device)
-        order, vectors = np.argsort([len(sentence) for sentence in sentences]), []
-        for first in range(0, len(order), BATCH):
-            batch = [sentences[index] for index in order[first : first + BATCH]]
+        place(self.model, device)
+        order, vectors = np.argsort([len(sentence) for sentence in sentences], kind="stable"), []
+        # Sentences of about one length go together, so that little is padded.
+        for _, alike in groupby(order, lambda index: (len(sentences[index]) // 24).bit_length()):
+            batch = [sentences[index] for index in alike]
             tokens = self.vocabulary(batch, padding=True, truncation=True, max_length=256, return_tensors="pt").to(
                 device
             )
             with torch.inference_mode():
                 states = self.model(**tokens, output_hidden_states=True).hidden_states
             joined, mask = torch.cat([states[layer] for layer in self.layers], -1), tokens.attention_mask[..., None]
-            vectors.append(((joined * mask).sum(1) / mask.sum(1)).float().cpu().numpy())
+            vectors.append(((joined.float() * mask).sum(1) / mask.sum(1)).cpu().numpy())
         return np.concatenate(vectors)[np.argsort(order)]
 
 
@@ -97,14 +99,14 @@ class WaveEncoder:
         self.model = _frozen(repo_id, revision)
 
     def __call__(self, shots: Sequence[np.ndarray], device: torch.device) -> np.ndarray:
-        self.model.to(device)
+        place(self.model, device)
         blocks = ([self._frames(block, device) for block in in_blocks([shot], SOUND_BLOCK)] for shot in shots)
         return np.stack([np.concatenate(frames).mean(0) for frames in blocks])
 
     @torch.inference_mode()
     def _frames(self, sound: np.ndarray, device: torch.device) -> np.ndarray:
         sound = np.pad(sound, (0, max(SHORTEST_SOUND - len(sound), 0)))
-        inputs = self.extractor(sound, sampling_rate=SAMPLE_RATE, return_tensors="pt").to(device)
+        inputs = self.extractor(sound, sampling_rate=SAMPLE_RATE, return_tensors="pt").to(device, self.model.dtype)
         return self.model(**inputs).last_hidden_state[0].float().cpu().numpy()
 
 
@@ -120,13 +122,13 @@ class PictureEncoder:
             raise ValueError(f"{repo_id} takes {self.model.config.num_frames} `frames` a shot, not {frames}.")
 
     def __call__(self, shots: Sequence[list[np.ndarray]], device: torch.device) -> np.ndarray:
-        self.model.to(device)
+        place(self.model, device)
         vectors = []
         for pictures in shots:
             pixels = self.images(pictures, return_tensors="pt", input_data_format="channels_last").pixel_values
             with torch.inference_mode():
-                hidden = self.model(pixel_values=pixels.to(device)).last_hidden_state
-            vectors.append(hidden.mean((0, 1) if hidden.ndim == 3 else (0, 2, 3)).float().cpu().numpy())
+                hidden = self.model(pixel_values=pixels.to(device, self.model.dtype)).last_hidden_state.float()
+            vectors.append(hidden.mean((0, 1) if hidden.ndim == 3 else (0, 2, 3)).cpu().numpy())
         return np.stack(vectors)
 
 

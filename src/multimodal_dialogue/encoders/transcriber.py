@@ -12,6 +12,7 @@ from transformers import AutoModelForSpeechSeq2Seq, AutoProcessor
 from ..errors import InputError
 from ..media.audio import SAMPLE_RATE, in_blocks
 from ..timeline import Utterance
+from .precision import place
 from .segmentation import CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME
 from .whisper_decoding import Segment, decode, language_chances
 
@@ -158,9 +159,8 @@ class Transcriber:
     def _encode(self, sound: np.ndarray, device: torch.device | str) -> torch.Tensor:
         level = sound * (0.5 / (np.abs(sound).max() + 1e-9))
         spectra = self.extractor(level, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
-        with torch.inference_mode(False):  # weights moved in inference mode would be unusable outside it
-            self.model.to(device)
-        return self.model.get_encoder()(spectra.to(device)).last_hidden_state
+        place(self.model, device)
+        return self.model.get_encoder()(spectra.to(device, self.model.dtype)).last_hidden_state
 
     def _detect(self, hidden: torch.Tensor) -> tuple[list[str], list[float]]:
         """Each clip's language, and the chance of the likeliest one."""

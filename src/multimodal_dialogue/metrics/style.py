@@ -50,7 +50,7 @@ class StyleMetric(evaluate.Metric):
 
 
 def figures(confusion: np.ndarray) -> dict[str, Any]:
-    """The six figures of confusion matrices `(..., true, predicted)`. Macro means leave out a label that never occurs."""
+    """The six figures of confusion matrices `(..., true, predicted)`. Macro means skip labels that never occur."""
     hits, true, said = confusion.diagonal(0, -2, -1), confusion.sum(-1), confusion.sum(-2)
     precision, recall, f1 = hits / said.clip(1), hits / true.clip(1), 2 * hits / (true + said).clip(1)
     occurring, total = (true + said > 0).sum(-1), true.sum(-1)

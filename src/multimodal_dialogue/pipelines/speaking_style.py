@@ -167,6 +167,6 @@ def _seems_english(conversation: Conversation) -> bool:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import, and needed only here
 
     words = re.findall(r"[^\W\d_]+", " ".join(said.text for said in conversation.utterances or ()).lower())
-    if sum(map(len, words)) < 100:
+    if sum(map(len, set(words))) < 80:
         return 2 * sum(word.isascii() for word in words) >= len(words)
     return sum(word in ENGLISH_STOP_WORDS for word in words) >= LEAST_ENGLISH * len(words)

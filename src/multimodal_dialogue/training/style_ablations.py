@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..formats.files import read_json_value, write_text
 from ..models.tnve import TNvEConfig, TNvEProcessor
 from ..models.tnve.presets import ENCODER_PRESETS
-from .event_recipe import _processes
+from .runs import processes
 from .style_presets import PRESETS
 from .style_recipe import StyleRecipe, evaluate_style
 
@@ -78,11 +78,11 @@ def run_ablations(
                 folder = recipe.output_dir / "ablations" / hashlib.sha256(key.encode()).hexdigest()[:12]
                 if not folder.with_suffix(".json").exists():
                     model = replace(recipe, output_dir=folder, seed=seed, quiet=True).train(examples, **changes)
-                    _processes().wait_for_everyone()
-                    if _processes().is_main_process:
+                    processes().wait_for_everyone()
+                    if processes().is_main_process:
                         write_text(folder.with_suffix(".json"), json.dumps(evaluate_style(model, scored)))
                         shutil.rmtree(folder)
-                    _processes().wait_for_everyone()
+                    processes().wait_for_everyone()
                 runs.append(read_json_value(folder.with_suffix(".json")))
             yield f"| {name} | {' | '.join(_interval([100 * run[key] for run in runs], 1) for key in FIGURES)} |"
             if runs[0]["distances"] and name in ("both, add", "both, diff, recon, gate (full)"):

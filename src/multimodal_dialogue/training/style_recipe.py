@@ -1,4 +1,5 @@
 """Training TNvE in the paper's two stages."""
+# ruff: noqa: RUF009
 
 import hashlib
 import json
@@ -9,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import PartialState
 from huggingface_hub.errors import StrictDataclassError
 from transformers import PrinterCallback, TrainingArguments, set_seed
 
@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..metrics.style import StyleMetric, earth_movers_distance, proxy_a_distance
 from ..models.tnve import TNvEConfig, TNvEForStyleClassification, TNvEProcessor
 from ..models.tnve.modeling_tnve import KINDS
-from .event_recipe import _processes, _setting
+from .runs import processes, setting
 from .style_alignment import aligned, fit_alignment
 from .style_presets import PRESETS
 from .style_trainer import StyleTrainer
@@ -29,14 +29,14 @@ class StyleRecipe:
     """Each stage keeps its work in a folder named after its data and settings, so a stopped run resumes."""
 
     output_dir: Path = field(default=Path("runs/speaking-style"), metadata={"help": "Where the work and result go."})
-    preset: str = _setting("default", "default; style or relationship for the paper's settings; written for text.")
-    config: list[str] | None = _setting(None, "Fields of TNvEConfig, such as fusion=add or selected_shots.audio=3.")
-    epochs: list[int] | None = _setting(None, "For each of the two stages, in place of the preset's.")
-    batch_sizes: list[int] | None = _setting(None, "The same, per process.")
-    learning_rates: list[float] | None = _setting(None, "The same.")
-    validations: int = _setting(5, "Times a stage is validated and saved. The best by macro F1 is kept.")
+    preset: str = setting("default", "default; style or relationship for the paper's settings; written for text.")
+    config: list[str] | None = setting(None, "Fields of TNvEConfig, such as fusion=add or selected_shots.audio=3.")
+    epochs: list[int] | None = setting(None, "For each of the two stages, in place of the preset's.")
+    batch_sizes: list[int] | None = setting(None, "The same, per process.")
+    learning_rates: list[float] | None = setting(None, "The same.")
+    validations: int = setting(5, "Times a stage is validated and saved. The best by macro F1 is kept.")
     seed: int = 0
-    quiet: bool = _setting(False, "Print no progress or losses.")
+    quiet: bool = setting(False, "Print no progress or losses.")
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
@@ -47,10 +47,6 @@ class StyleRecipe:
             if len(values) != 2 or min(values) <= 0:
                 raise InputError(f"{name} takes two positive numbers, one for each stage, not {values}.")
         self.settings["config"] = self.settings["config"] | _parsed(self.config or [])
-
-    @property
-    def processes(self) -> PartialState:
-        return _processes()
 
     def with_shared_space(self, examples: StyleExamples, processor: TNvEProcessor | None = None) -> StyleExamples:
         """Learn an alignment for examples that lack invariant features, and give it to the processor."""
@@ -88,7 +84,7 @@ class StyleRecipe:
         inputs = [training.fingerprint(), validation.fingerprint(), model.config.to_json_string(), self.seed]
         for stage in (1, 2):
             pace = [self.settings[name][stage - 1] for name in ("epochs", "batch_sizes", "learning_rates")]
-            inputs += [self.preset, pace, self.validations, _processes().num_processes]
+            inputs += [self.preset, pace, self.validations, processes().num_processes]
             folder = self.output_dir / f"stage{stage}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:8]}"
             arguments = self.arguments(folder, len(training), *pace)
             trainer = StyleTrainer(model, arguments, train_dataset=training, eval_dataset=validation, stage=stage)
@@ -98,7 +94,7 @@ class StyleRecipe:
         return model.requires_grad_(True).eval()
 
     def arguments(self, folder: Path, clips: int, epochs: int, batch_size: int, rate: float) -> TrainingArguments:
-        steps = epochs * math.ceil(clips / batch_size / _processes().num_processes)
+        steps = epochs * math.ceil(clips / batch_size / processes().num_processes)
         between = math.ceil(steps / max(self.validations, 1))
         return TrainingArguments(
             str(folder),
@@ -112,9 +108,8 @@ class StyleRecipe:
             eval_strategy="steps",
             logging_steps=between,
             save_steps=between,
-            save_total_limit=2,
             load_best_model_at_end=True,
-            metric_for_best_model="f1",
+            metric_for_best_model="merit",
             label_names=["labels"],
             seed=self.seed,
             disable_tqdm=self.quiet,

@@ -1,4 +1,5 @@
 """Where TNvE's training examples come from."""
+# ruff: noqa: RUF009
 
 import pkgutil
 import sys
@@ -15,7 +16,7 @@ from ..formats.files import write_text
 from ..formats.table import table_text
 from ..models.tnve import TNvEProcessor
 from ..models.tnve.configuration_tnve import MODALITIES
-from .event_recipe import _processes, _setting
+from .runs import processes, setting
 
 LVU_TRAILER = 30.0
 SOURCES = ("lvu", "table", "scenes", "features")
@@ -25,16 +26,16 @@ SOURCES = ("lvu", "table", "scenes", "features")
 class StyleSources:
     """One source of labelled clips, and how to encode them."""
 
-    lvu: Path | None = _setting(None, "A folder with an LVU task's train.csv, val.csv and test.csv. Needs --videos.")
-    table: Path | None = _setting(None, "A table of file,label, and perhaps split, transcript and shots.")
-    scenes: Path | None = _setting(None, "A .jsonl file of labelled turns, or a folder of them.")
-    features: Path | None = _setting(None, "A dataset of features, from an earlier run or computed elsewhere.")
-    videos: Path | None = _setting(None, "The folder of the videos. For a table it defaults to the table's own.")
-    encoders: str = _setting("default", "The encoders' preset, default or paper, or a folder with a saved processor.")
-    modalities: list[str] | None = _setting(None, "What to encode; by default all that the clips can hold.")
-    shared_encoder: str | None = _setting(None, "module:name of a shared encoder, or of its class.")
-    trailer_seconds: float | None = _setting(None, "Cut from the end of each clip; 30 for LVU and otherwise 0.")
-    cache: Path | None = _setting(None, "Where each clip's features are kept; by default in the output folder.")
+    lvu: Path | None = setting(None, "A folder with an LVU task's train.csv, val.csv and test.csv. Needs --videos.")
+    table: Path | None = setting(None, "A table of file,label, and perhaps split, transcript and shots.")
+    scenes: Path | None = setting(None, "A .jsonl file of labelled turns, or a folder of them.")
+    features: Path | None = setting(None, "A dataset of features, from an earlier run or computed elsewhere.")
+    videos: Path | None = setting(None, "The folder of the videos. For a table it defaults to the table's own.")
+    encoders: str = setting("default", "The encoders' preset, default or paper, or a folder with a saved processor.")
+    modalities: list[str] | None = setting(None, "What to encode; by default all that the clips can hold.")
+    shared_encoder: str | None = setting(None, "module:name of a shared encoder, or of its class.")
+    trailer_seconds: float | None = setting(None, "Cut from the end of each clip; 30 for LVU and otherwise 0.")
+    cache: Path | None = setting(None, "Where each clip's features are kept; by default in the output folder.")
     left_out: list[tuple[Clip, str]] = field(default_factory=list, init=False)
 
     @property
@@ -52,8 +53,8 @@ class StyleSources:
         processor = self._processor(any("media" in (clip.given or ()) for clip in clips))
         trailer = LVU_TRAILER * bool(self.lvu) if self.trailer_seconds is None else self.trailer_seconds
         cache = self.cache or output_dir / "cache"
-        examples, self.left_out = extract_style_features(clips, processor, cache, trailer, _processes())
-        if _processes().is_main_process:
+        examples, self.left_out = extract_style_features(clips, processor, cache, trailer, processes())
+        if processes().is_main_process:
             examples.save(output_dir / "features")
             processor.save_pretrained(output_dir / "features")
             rows = (
@@ -96,5 +97,5 @@ class StyleSources:
             processor = TNvEProcessor.from_preset(self.encoders, modalities=modalities)
         if shared := self.load_shared_encoder():
             processor.use_shared_encoder(shared)
-        processor.encoders.device = _processes().device
+        processor.encoders.device = processes().device
         return processor

@@ -1,15 +1,15 @@
 """The `Trainer` for TNvE."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import EvalPrediction, Trainer
+from transformers import EvalPrediction
 
 from ..metrics.style import figures
+from .runs import LossPartsTrainer
 
-LOSS_PARTS = ("task_loss", "diff_loss", "recon_loss")
+TIE_BREAK = 1e-4  # a few validation clips give many checkpoints the same F1; the lower loss then wins
 
 
 def _collate(batch: Any) -> Any:
@@ -21,37 +21,24 @@ def _validation_figures(prediction: EvalPrediction) -> dict[str, float]:
     logits: Any = prediction.predictions
     confusion = np.zeros((logits.shape[1],) * 2, int)
     np.add.at(confusion, (prediction.label_ids, logits.argmax(1)), 1)
-    return {name: float(value) for name, value in figures(confusion).items()}
+    scores = {name: float(value) for name, value in figures(confusion).items()}
+    task_loss = torch.nn.functional.cross_entropy(torch.tensor(logits).float(), torch.tensor(prediction.label_ids))
+    return scores | {"merit": scores["f1"] - TIE_BREAK * task_loss.item()}
 
 
-class StyleTrainer(Trainer):
+class StyleTrainer(LossPartsTrainer):
     """Trains one stage on [`StyleExamples`], logs each part of the loss, and validates with the paper's six figures.
 
     Args:
         stage: 1 trains the selection and the classifier on invariant features. 2 trains all but the selection.
     """
 
-    model: Any
-
     def __init__(self, model: Any, *args: Any, stage: int = 2, **kwargs: Any) -> None:
         model.set_stage(stage)
         super().__init__(model, *args, **{"data_collator": _collate, "compute_metrics": _validation_figures, **kwargs})
-        self.loss_parts: dict[str, list[torch.Tensor]] = defaultdict(list)
-
-    def compute_loss(
-        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
-    ) -> Any:
-        outputs = model(**inputs)
-        for name in LOSS_PARTS:
-            if model.training and name in outputs:
-                self.loss_parts[name].append(outputs[name].detach())
-        return (outputs.loss, outputs) if return_outputs else outputs.loss
-
-    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
-        if "loss" in logs:
-            logs |= {name: torch.stack(values).mean().item() for name, values in self.loss_parts.items()}
-            self.loss_parts.clear()
-        super().log(logs, start_time)
 
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # the inherited estimate is for language models, and counts the parameters at every step
+
+    def _get_grad_norm(self, model: Any, grad_norm: Any = None) -> Any:
+        return grad_norm  # without clipping, it would be computed at every step only to be logged

@@ -8,9 +8,9 @@ ENCODER_PRESETS: dict[str, dict[str, Any]] = {
     "default": {
         "specific_encoders": {
             "text": {
-                "repo_id": "sentence-transformers/all-MiniLM-L6-v2",
-                "revision": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-                "layers": [3, 6],
+                "repo_id": "sentence-transformers/all-mpnet-base-v2",
+                "revision": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+                "layers": [6, 12],
             },
             "audio": {"repo_id": "openai/whisper-tiny", "revision": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"},
             "video": {
