@@ -56,7 +56,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("features", type=Path)
     parser.add_argument("--studies", nargs="+", default=["table3", "table4"])
-    parser.add_argument("--neighbours-words", type=float, default=0.2, help="The weight of each neighbour's text.")
+    parser.add_argument("--neighbours-words", type=float, default=0.0, help="The weight of each neighbour's text.")
     parser.add_argument("--output-dir", type=Path, default=Path("runs/mosi"))
     arguments = parser.parse_args()
     transformers.logging.disable_progress_bar()

@@ -112,9 +112,8 @@ if __name__ == "__main__":
     if arguments.video:
         took = time_video(arguments.video, clock)
         for name in ("style", "explained"):
-            print(
-                f"{name}: {SECONDS / took[name]:.1f} times real time, {took['whisper'] / took[name]:.1f} times as fast as Whisper with word times"
-            )
+            ratio = took["whisper"] / took[name]
+            print(f"{name}: {SECONDS / took[name]:.1f} times real time, {ratio:.1f} times as fast as Whisper alone")
     for preset, epochs in () if arguments.no_training else (("default", None), ("style", [6, 3])):
         took = time_training(preset, epochs, clock)
         print(
