@@ -130,12 +130,12 @@ def _rows(dataset: datasets.Dataset, split: str | None) -> Iterable[dict[str, An
 
 def _checked_features(row: Mapping[str, Any], shapes: dict[str, tuple[int, ...]], where: str) -> dict[str, np.ndarray]:
     """A row's features with a mask for each modality. `shapes` holds the width that each had in earlier rows."""
-    checked = {}
+    checked: dict[str, np.ndarray] = {}
     for name in MODALITIES:
-        keys = [key for kind in KINDS if np.ndim(row.get(key := f"{name}_{kind}")) and len(row[key])]
+        keys = [key for kind in KINDS if np.ndim(row.get(key := f"{name}_{kind}", 0)) and len(row[key])]
         for key in keys:
             values = np.array(row[key], np.float32)
-            given = row.get(f"{name}_mask")
+            given = row.get(f"{name}_mask", 0)
             mask = checked.setdefault(
                 f"{name}_mask", np.array(given if np.ndim(given) else [1] * len(values), np.float32)
             )

@@ -79,7 +79,7 @@ class SpeakingStylePipeline(Pipeline):
         if top_k is not None and top_k < 1:
             raise InputError(f"`top_k` must be 1 or more, not {top_k}.")
         reading = {"explain": explain, "transcribe": transcribe, "language": language, "progress": progress}
-        given = {name: value for name, value in reading.items() if value is not None}
+        given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
         if modalities is not None:
             given["modalities"] = checked_modalities(modalities)
         return given, {}, {"top_k": top_k} if top_k else {}

@@ -54,6 +54,7 @@ class StyleRecipe:
             return examples
         alignment = fit_alignment(_needed(examples, "train"), self.settings["config"]["hidden_size"], self.seed)
         if processor is not None:
+            processor.modalities = examples.modalities
             processor.use_alignment(alignment)
         return aligned(examples, alignment)
 

@@ -64,6 +64,8 @@ class Conversation:
         elif "raw" in given or "array" in given:
             samples = given["raw" if "raw" in given else "array"]
             conversation.audio = AudioReader({"raw": samples, "sampling_rate": given.get("sampling_rate")})
+        if conversation.audio and not any(said.text for said in conversation.utterances or ()):
+            conversation.utterances = None  # it says at most who spoke when, so the words are still to be heard
         if "shots" in given:
             listed = isinstance(given["shots"], str | os.PathLike)
             conversation.shots = Path(given["shots"]) if listed else _spans(given, "shots")
@@ -84,8 +86,8 @@ class Conversation:
         turns = None
         if isinstance(source, str | os.PathLike):
             self.name, turns = os.fspath(source), read_untimed(Path(source))
-        elif is_turns(source) or (lines and isinstance(source, list | tuple)):
-            turns = source
+        elif is_turns(source) or (lines and isinstance(source, list | tuple | np.ndarray)):
+            turns = list(source)
         if turns is None or (turns and are_timed(turns)):
             self.utterances = read_transcript(turns or source).utterances
         else:

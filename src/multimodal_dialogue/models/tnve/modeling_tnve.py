@@ -2,6 +2,7 @@
 Speaking Style Recognition" (Zhang, Ren and Wu 2025)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -54,7 +55,7 @@ class TNvEForStyleClassification(PreTrainedModel):
         self.sizes |= {f"{name}_specific": sizes[name] for name in projected}
         self.standardizers = nn.ModuleDict({name: Standardizer(size) for name, size in self.sizes.items()})
         self.selectors = nn.ModuleDict({name: ShotSelector(width, counts[name]) for name in config.selected_modalities})
-        self.decouplers = nn.ModuleDict({name: Decoupler(config, sizes[name]) for name in projected})
+        self.decouplers: Any = nn.ModuleDict({name: Decoupler(config, sizes[name]) for name in projected})
         self.fusions = nn.ModuleDict({name: Fusion(config.fusion, width) for name in config.modalities if both})
         self.classifier = nn.Linear(width * (2 if both and config.fusion == "concat" else 1), len(config.labels))
         self.post_init()
@@ -114,7 +115,8 @@ class TNvEForStyleClassification(PreTrainedModel):
         first = "specific" if config.representations == "specific" else "invariant"
         shots = {name: encoded[name] if first == "specific" else features[f"{name}_invariant"] for name in masks}
 
-        attentions, kept, pooled, fused, diffs, recons = {}, {}, {}, [], [], []
+        pooled: dict[str, Tensor] = {}
+        attentions, kept, fused, diffs, recons = {}, {}, [], [], []
         for name in (name for name in config.modalities if name in masks):
             kept[name], weights = masks[name] > 0, masks[name]
             if name in self.selectors and config.guide in masks:
