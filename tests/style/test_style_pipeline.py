@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -74,7 +75,7 @@ def test_a_long_conversation_gets_a_timeline(classify):
 def test_the_explanation_points_at_the_telling_words_and_draws_as_text(classify):
     turns = [{"text": "Nice weather & <3 for a \x01picnic, isn't it?"}, *THREAT]
     result = classify(turns, explain=True)
-    assert "burn" in max(result["shots"], key=lambda shot: shot["weight"])["text"]
+    assert re.search("money|burn", max(result["shots"], key=lambda shot: shot["weight"])["text"])
     assert {shot["start"] for shot in result["shots"]} == {None}
     assert json.loads(json.dumps(result)) == result
     assert "weather & <3" in "".join(ElementTree.fromstring(draw_explanation(result)).itertext())

@@ -9,9 +9,8 @@ from ..timeline import Span
 from .audio import SAMPLE_RATE
 from .video import VideoReader
 
-THUMBNAIL = 128  # pixels along the longer side; cuts show at any size
-PICTURE = 480
-SHORTEST_SHOT = 12  # frames
+PICTURE = 480  # pixels along the longer side
+THUMBNAIL = 256  # as PySceneDetect shrinks frames itself
 
 
 def find_cuts(video: VideoReader) -> list[float]:
@@ -19,15 +18,15 @@ def find_cuts(video: VideoReader) -> list[float]:
     import cv2  # slow to import, and needed only here
     from scenedetect import AdaptiveDetector, FrameTimecode
 
-    detector, cuts = AdaptiveDetector(min_scene_len=SHORTEST_SHOT), []
+    detector, cuts = AdaptiveDetector(), []
     starts: deque[float] = deque(maxlen=detector.event_buffer_length + 1)  # a cut is reported this many frames late
-    shape = None
+    size = None
     for index, frame in enumerate(video):
-        pixels = frame.pixels(THUMBNAIL, "bgr24")
-        shape = shape or pixels.shape
+        pixels = frame.pixels(PICTURE, "bgr24")
+        size = size or [max(round(side * THUMBNAIL / max(pixels.shape)), 1) for side in pixels.shape[1::-1]]
         starts.append(frame.start)
         # The detector counts frames, so any rate will do. It needs pictures of one size.
-        if detector.process_frame(FrameTimecode(index, 25.0), cv2.resize(pixels, shape[1::-1])):
+        if detector.process_frame(FrameTimecode(index, 25.0), cv2.resize(pixels, size)):
             cuts.append(starts[0])
     return cuts
 

@@ -4,7 +4,7 @@
 import pkgutil
 import sys
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..data.style_clips import Clip, read_clip_table, read_lvu, read_scenes
@@ -35,6 +35,7 @@ class StyleSources:
     modalities: list[str] | None = setting(None, "What to encode; by default all that the clips can hold.")
     shared_encoder: str | None = setting(None, "module:name of a shared encoder, or of its class.")
     trailer_seconds: float | None = setting(None, "Cut from the end of each clip; 30 for LVU and otherwise 0.")
+    hold_out: bool = setting(True, "Whether a seventh of the clips that name no split is kept for a test.")
     cache: Path | None = setting(None, "Where each clip's features are kept; by default in the output folder.")
     left_out: list[tuple[Clip, str]] = field(default_factory=list, init=False)
 
@@ -49,7 +50,7 @@ class StyleSources:
         if self.features:
             known = (self.features / "processor_config.json").is_file()
             return StyleExamples.load(self.features), TNvEProcessor.from_pretrained(self.features) if known else None
-        clips = self._clips()
+        clips = [clip if clip.split or self.hold_out else replace(clip, split="train") for clip in self._clips()]
         processor = self._processor(any("media" in (clip.given or ()) for clip in clips))
         trailer = LVU_TRAILER * bool(self.lvu) if self.trailer_seconds is None else self.trailer_seconds
         cache = self.cache or output_dir / "cache"
