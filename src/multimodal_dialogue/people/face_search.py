@@ -14,6 +14,7 @@ SEARCH_SIZES = (1280, 640, 320, 640)  # in turn: small faces need many pixels, a
 SMALLEST_FACE = 20  # pixels
 THUMBNAIL, CHANGED = 64, 16  # pixels, and grey levels
 CUT = 0.02  # the share of a picture that changes at once when a tile does
+SECOND_LOOK = 2  # frames after a cut, whose first picture may be a blend or a blur
 MISSED_FOR = 2 * FACE_RATE
 PATIENCE = 10 * FACE_RATE  # for a face that turns up right beside a known one
 
@@ -41,6 +42,7 @@ class Search:
         self.detector = FaceDetector()
         self.previous = self.searched = np.zeros((0, 0), np.int16)
         self.change, self.tick, self.turn, self.repeats = 0.0, 0, 0, 0
+        self.pause = FACE_RATE
         self.missed: list[tuple[int, Region]] = []
 
     def __call__(self, picture: Picture, known: Sequence[Region], lost: Sequence[Region]) -> list[Region]:
@@ -53,8 +55,9 @@ class Search:
         change = _changed(picture.thumbnail, self.previous).mean()
         cut, waited = change > CUT + 3 * self.change, picture.tick - self.tick
         self.previous, self.change = picture.thumbnail, change
-        if not (cut or lost or waited >= FACE_RATE):
+        if not (cut or lost or waited >= self.pause):
             return []
+        self.pause = SECOND_LOOK if cut or lost else FACE_RATE
         changed = _changed(picture.thumbnail, self.searched)
         if lost or (changed if waited >= PATIENCE else changed & _apart(picture, known)).any():
             self.searched, self.repeats = picture.thumbnail, (0 if waited < PATIENCE else self.repeats)
