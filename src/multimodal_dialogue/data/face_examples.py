@@ -1,9 +1,6 @@
 """Simulated faces as training examples for the Mixer's video stream."""
 
-from collections.abc import Sequence
-
 import numpy as np
-import torch
 from torch.utils.data import Dataset
 
 from ..encoders.face_traces import FACE_RATE, Trace, frames_in
@@ -40,7 +37,3 @@ class FaceExamples(Dataset):
             "frame_labels": frame_labels,
             "frame_label_weights": weights * 2 * frame_weights(TOKENS)[:, None],
         }
-
-
-def collate_faces(examples: Sequence[dict[str, np.ndarray]]) -> dict[str, torch.Tensor]:
-    return {name: torch.from_numpy(np.concatenate([example[name] for example in examples])) for name in examples[0]}

@@ -28,6 +28,10 @@ class Trace:
         return Span(self.first / FACE_RATE, self.stop / FACE_RATE)
 
 
+def frames_of(traces: Iterable[Trace]) -> np.ndarray:
+    return np.concatenate([np.arange(trace.first, trace.stop) for trace in traces])
+
+
 def frames_in(spans: Iterable[Span], count: int) -> np.ndarray:
     """Whether each of the first `count` frames lies in any of the spans."""
     inside = np.zeros(count, bool)

@@ -7,12 +7,13 @@ from itertools import groupby
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..encoders.face_traces import Trace
+from ..encoders.face_traces import Trace, frames_of
 from .face_tracks import Track
 from .looks import difference
 
 # Different people who sat still before one backdrop looked 10 and more apart. Those who move vary more themselves.
 ALIKE, LEAST_ALIKE = 6.5, 14.0
+BLINK = 3  # frames; a face that is lost for no longer, as at the bottom of a deep nod, stays in view
 VIEWS = 8  # looks kept of each person, whom the camera may show in several ways
 
 
@@ -20,11 +21,15 @@ VIEWS = 8  # looks kept of each person, whom the camera may show in several ways
 class Person:
     last: Track
     views: list[Track] = field(default_factory=list)
-    traces: list[Trace] = field(default_factory=list)
+    runs: list[list[Trace]] = field(default_factory=list)
 
     def add(self, track: Track) -> None:
+        gap = track.trace.first - self.last.trace.stop
+        if self.runs and gap <= BLINK and self.last.exit.holds(track.entry):
+            self.runs[-1].append(track.trace)
+        else:
+            self.runs.append([track.trace])
         self.last = track
-        self.traces.append(track.trace)
         self.views = sorted([*self.views, track], key=lambda view: -len(view.trace.values))[:VIEWS]
 
     def gain(self, track: Track) -> float:
@@ -53,7 +58,13 @@ def link_tracks(tracks: Iterable[Track]) -> list[list[Trace]]:
             if row not in known:
                 people.append(Person(track))
             known.get(row, people[-1]).add(track)
-    return [person.traces for person in people]
+    return [[_bridged(run) for run in person.runs] for person in people]
+
+
+def _bridged(traces: list[Trace]) -> Trace:
+    frames, values = frames_of(traces), np.concatenate([trace.values for trace in traces])
+    every = np.arange(frames[0], frames[-1] + 1)
+    return Trace(traces[0].first, np.stack([np.interp(every, frames, one) for one in values.T], 1, dtype=np.float32))
 
 
 def _reading_order(tracks: list[Track]) -> list[Track]:

@@ -41,7 +41,7 @@ class Follower:
         self.first, self.entry, self.rows, self.trust = picture.tick, face.region, array("d"), 1
         self.stop, looks = self.first, looks_of(face, picture.pixels)
         self.sums, self.counts = np.zeros_like(looks), np.zeros_like(looks)
-        self.measures, self.glances, self.straying = 0, 0, 0.0
+        self.measures, self.glances, self.straying, self.change = 0, 0, 0.0, 0.0
         self._remember(looks)
         self._accept(face, picture.pixels)
         self.note(picture.time)
@@ -67,6 +67,7 @@ class Follower:
         """Find the face in the next picture. False if it is gone, or another has taken its place."""
         shifts = np.sqrt(_by_part(np.square(self._patch(pixels) - self.patch)) / self.contrast)
         if shifts.max() < STILL:
+            self.change = 0.0
             return True
         landmarker, last = load_landmarker(), self.face.region
         face = landmarker(pixels, last)
@@ -76,9 +77,11 @@ class Follower:
             return False
         if (jolted := shifts.mean() > JOLT) or self.measures % LOOKS_EVERY == 0:
             looks = looks_of(face, pixels)
-            if jolted and difference(looks, self.looks) > SWAP * (1 + 2 * _moved(last, face.region)):
+            change = float(difference(looks, self.looks))
+            if jolted and change > SWAP * (1 + 2 * _moved(last, face.region)) + self.change:
                 return False
             self._remember(looks)
+        self.change = change if jolted else 0.0  # a cut comes from nowhere, and a vigorous nod does not
         self._accept(face, pixels)
         return True
 

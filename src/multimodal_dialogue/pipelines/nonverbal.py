@@ -9,23 +9,26 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..encoders.face_files import FaceModelsUnavailable
-from ..encoders.face_traces import FACE_RATE, Trace, frames_in
+from ..encoders.face_files import FOLDER_VARIABLE, FaceModelsUnavailable
+from ..encoders.face_traces import FACE_RATE, Trace, frames_in, frames_of
 from ..errors import InputError
 from ..media.container import MediaSource
 from ..media.video import VideoReader, has_video
 from ..models.mixer import MixerForDialogueEvents
 from ..models.mixer.face_windows import resting_face
-from ..people.face_voices import TALKING, frames_of, lip_flutter, tie_voices
+from ..people.face_voices import TALKING, lip_flutter, tie_voices
 from ..timeline import CUES, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEvents, Span
+from ..turns import FLOOR_MEMORY
 from ..windows import positive_runs
 from .cues import Cue, CueCalibration, find_cues, joined, score_trace
 
 logger = logging.getLogger(__name__)
 
 SHORTEST_TURN = 1.0  # seconds; a briefer word takes no floor, so the nod that comes with a "yeah" counts
-FLOOR_MEMORY = 1.5
 SHORTEST_BEFORE, SHORTEST_AFTER = 0.4, 1.0  # what must be left of a cue before its maker's turn, or after it
+# Reasons go into result files, so they name no path.
+UNTRAINED = "This model was not trained on faces."
+NO_MODELS = f"The face models could not be loaded; name a folder that holds them in {FOLDER_VARIABLE}."
 TIMES = ("talk_time", "others_talk_time", "turns", "time_in_view", "listening_in_view")
 
 Progress = Callable[[float, float | None], None]
@@ -58,19 +61,19 @@ def add_nonverbal(
 
     able = "video" in (model.config.streams or {}) and set(CUES) <= set(model.config.labels)
     if not (able and has_video(source)):
-        reason = f"{video.name} has no video track." if able else "This model was not trained on faces."
         if required:
-            raise InputError(reason)
-        return without(reason)
+            raise InputError(f"{video.name} has no video track." if able else UNTRAINED)
+        return without("There is no video." if able else UNTRAINED)
     try:
         faces = _find_faces(video, progress)
     except InputError as error:
         if required or not (result.analysed or isinstance(error, FaceModelsUnavailable)):
             raise
         logger.warning("Nods and smiles were not analysed. %s", error)
-        return without(str(error))
+        unavailable = isinstance(error, FaceModelsUnavailable)
+        return without(NO_MODELS if unavailable else str(error).replace(video.name, "The video", 1))
     if not faces:
-        return without(f"{video.name} shows no face that is large and clear enough to follow.")
+        return without("The video shows no face that is large and clear enough to follow.")
 
     duration = max(result.duration, video.duration)
     frames = int(np.ceil(duration * FACE_RATE)) + 1

@@ -2,26 +2,26 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import torch
-from transformers import TrainingArguments, set_seed
-from transformers.trainer_utils import get_last_checkpoint
+from transformers import set_seed
 
-from ..data.face_examples import FaceExamples, collate_faces
+from ..data.face_examples import FaceExamples
 from ..data.head_gestures import read_conduct, read_head_motion
 from ..data.simulation.face_scenes import FaceScene, FaceScenes
 from ..data.splits import AMI_TRAIN
+from ..data.window_examples import collate_rows
 from ..encoders.face_traces import Trace
 from ..models.mixer import MixerForDialogueEvents
 from ..models.mixer.face_windows import VIDEO_STREAM, resting_face
 from ..pipelines.cues import EDGE, Cue, CueCalibration, find_cues, joined, score_trace
 from ..timeline import CUES
-from .calibration import _fit
+from .calibration import fit_chances, store
 from .event_sources import VALIDATION_EVERY
 from .event_trainer import DialogueEventTrainer
+from .stages import resume, setting, stage_arguments
 
 LIKELY_ENOUGH = 0.8  # simulated smiles are so clear that F1 stays flat up to any threshold, and real ones are not
 
@@ -35,9 +35,9 @@ class NonverbalRecipe:
     output_dir: Path = field(default=Path("runs/nonverbal"), metadata={"help": "Where the work and result go."})
     seed: int = 0
     steps: int = 6000
-    batch_size: int = field(default=16, metadata={"help": "Scenes per step and process; each gives up to 8 windows."})
+    batch_size: int = setting(16, "Scenes per step and process; each gives up to 8 windows.")
     learning_rate: float = 4e-3
-    validation_scenes: int = field(default=1000, metadata={"help": "Scenes that the scores are calibrated on."})
+    validation_scenes: int = setting(1000, "Scenes that the scores are calibrated on.")
 
     def scenes(self) -> tuple[FaceScenes, FaceScenes]:
         """For training and for calibration, which share no meeting."""
@@ -57,25 +57,12 @@ class NonverbalRecipe:
             model.extended({"video": VIDEO_STREAM}, CUES),
             self.output_dir / f"video-{trunk.hexdigest()[:8]}",
         )
-        arguments = TrainingArguments(
-            str(folder),
-            max_steps=self.steps,
-            per_device_train_batch_size=self.batch_size,
-            learning_rate=self.learning_rate,
-            weight_decay=0.05,
-            warmup_steps=self.steps // 40,
-            logging_steps=max(self.steps // 20, 1),
-            save_steps=max(self.steps // 10, 1),
-            save_total_limit=1,
-            seed=self.seed,
-            use_cpu=not torch.cuda.is_available(),
-            remove_unused_columns=False,
-            report_to="none",
+        arguments = stage_arguments(
+            folder, self.steps, self.batch_size, self.learning_rate, weight_decay=0.05, seed=self.seed
         )
         training, validation = self.scenes()
         examples = FaceExamples(training, model.config, self.steps * self.batch_size * arguments.world_size, self.seed)
-        trainer = DialogueEventTrainer(model, arguments, train_dataset=examples, data_collator=collate_faces)
-        trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
+        resume(DialogueEventTrainer(model, arguments, train_dataset=examples, data_collator=collate_rows))
         rng = np.random.default_rng([self.seed, 6])
         calibrate_cues(model.eval(), [validation.draw(rng) for _ in range(self.validation_scenes)])
         return model
@@ -84,7 +71,7 @@ class NonverbalRecipe:
 def calibrate_cues(model: MixerForDialogueEvents, scenes: Sequence[FaceScene]) -> None:
     """Fit each cue's score and threshold, and store them in the model's config."""
     scored = [score_trace(model, scene.values, resting_face([Trace(0, scene.values)])) for scene in scenes]
-    stored = {}
+    fits = {}
     for column, name in enumerate(CUES):
         logits, outcomes, positives = [], [], 0
         for scene, own in zip(scenes, scored, strict=True):
@@ -95,7 +82,6 @@ def calibrate_cues(model: MixerForDialogueEvents, scenes: Sequence[FaceScene]) -
             logits += [cue.logit for cue in found]
             outcomes += [any(cue.overlaps(span) for span in true) for cue in found]
             positives += len(true)
-        slope, intercept, threshold = _fit(np.reshape(logits, (-1, 1)), np.array(outcomes), positives)
-        fit = CueCalibration(slope, intercept, min(threshold, LIKELY_ENOUGH))
-        stored[name] = {key: round(value, 4) for key, value in asdict(fit).items()}
-    model.config.calibration = (model.config.calibration or {}) | {"video": stored}
+        slope, intercept, threshold = fit_chances(np.reshape(logits, (-1, 1)), np.array(outcomes), positives)
+        fits[name] = CueCalibration(slope, intercept, min(threshold, LIKELY_ENOUGH))
+    store(model.config, "video", fits)
