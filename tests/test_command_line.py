@@ -1,6 +1,8 @@
 import csv
 import json
+import re
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -168,3 +170,47 @@ def test_help_and_usage_errors_do_not_load_the_library(arguments, status):
     command = [sys.executable, "-X", "importtime", "-m", "multimodal_dialogue_cli", *arguments.split()]
     result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, "typer" in result.stderr, "torch" in result.stderr) == (status, True, False)
+
+
+def test_two_processes_share_a_batch(run, tmp_path, sample_audio):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "bad.wav").write_text("no sound")
+    for seconds in (3, 4, 5, 9):
+        write_audio(tmp_path / "in" / f"{seconds}.ogg", sample_audio[: seconds * 16000])
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        launch = (
+            f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {free.getsockname()[1]}"
+        )
+    command = [sys.executable, *f"{launch} -m multimodal_dialogue_cli events in -o two --device cpu".split()]
+    shared = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert (shared.returncode, shared.stdout.count("4 analysed, 0 already done, 1 failed")) == (1, 1)
+    assert shared.stderr.count("bad.wav is not audio") == 1
+    run("events", "in", "-o", "one", "--device", "cpu")
+    one, two = ({path.name: path.read_text() for path in tmp_path.glob(f"{name}/[!.]*")} for name in ("one", "two"))
+    assert one == two
+
+
+def test_a_manifest_of_tracks_and_transcripts(run, tmp_path, sample_audio):
+    write_audio(tmp_path / "ann.ogg", sample_audio[: 8 * 16000])
+    write_audio(tmp_path / "bo.ogg", np.zeros(16000))
+    words = "Ann,0,6,So we took the early train and then walked up the hill to see it\nBo,2.5,2.9,Mm-hmm\n"
+    (tmp_path / "words.csv").write_text("speaker,start,end,text\n" + words)
+    rows = "tracked,Ann=ann.ogg|Bo=bo.ogg,,,x\ntyped,,words.csv,Bo=patient,y\n"
+    (tmp_path / "list.csv").write_text("recording,tracks,transcript,names,site\n" + rows)
+    assert run("events", "list.csv", "-o", "found").exit_code == 0
+    people = [(row["recording"], row["person"], row["site"]) for row in table("found/summary.csv")]
+    assert people == [("tracked", "Ann", "x"), ("tracked", "Bo", "x"), ("typed", "Ann", "y"), ("typed", "patient", "y")]
+    assert re.search(r"0:02.5 +0:02.9 +verbal listening +Bo +Ann", run("events", "words.csv").stdout)
+    assert "no events" in run("events", "--transcript", "words.csv", "--exclude", "0:02-0:03").stdout
+
+
+def test_style_for_a_folder_of_scripts(run, tmp_path):
+    (tmp_path / "scenes").mkdir()
+    (tmp_path / "scenes" / "a.txt").write_text("A: Pay me by Friday, or you will <b>regret</b> it.\nB: Please, no.\n")
+    result = run("style", "scenes", "-o", "found", "-f", "json,csv,html")
+    best = json.loads((tmp_path / "found" / "a.json").read_text())["scores"][0]["label"]
+    assert (result.exit_code, best in result.stdout) == (0, True)
+    assert table("found/summary.csv")[0]["style"] == table("found/a.csv")[0]["style"] == best
+    page = (tmp_path / "found" / "a.html").read_text(encoding="utf-8")
+    assert "Pay me by Friday" in page
+    assert "<b>regret" not in page
