@@ -5,7 +5,7 @@ from typing import Any
 
 from multimodal_dialogue import DialogueEvents
 from multimodal_dialogue.batches import Job, event_task
-from multimodal_dialogue.report.wording import clock
+from multimodal_dialogue.report.wording import TYPES_FROM_TIMING, clock
 from multimodal_dialogue.summary import summarize
 from multimodal_dialogue.timeline import INTERRUPTION, LABELS
 
@@ -42,6 +42,8 @@ def _show(job: Job, events: DialogueEvents) -> None:
         )
         titles = ("start", "end", "event", "speaker", "addressee", "score", "type")
         print_table(titles, rows, right=("start", "end", "score", "type"))
+    if events.type_rests_on == "timing" and any(event.get("type_score") for event in events):
+        say(TYPES_FROM_TIMING)
     say("")
     show_summary(events)
 

@@ -78,7 +78,9 @@ def results(draw):
         {"label": label, "start": a / 1000, "end": (a + b) / 1000, "speaker": who, "addressee": whom, "score": 0.5}
         for label, a, b, who, whom in rows
     ]
-    return DialogueEvents(found, ["verbal_listening"], 12.5, {"Zoë Ng": {"talk_time": 3.0}}, {"nod": "No video."})
+    return DialogueEvents(
+        found, ["verbal_listening"], 12.5, {"Zoë Ng": {"talk_time": 3.0}}, {"nod": "No video."}, "timing"
+    )
 
 
 @given(results())

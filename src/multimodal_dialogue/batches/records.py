@@ -8,8 +8,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..formats.files import unfinished, write_pieces, write_text
+from ..versions import RECORD_VERSION
 
-RECORD_VERSION = 1
 FOLDER = ".multimodal-dialogue"
 
 Record = dict[str, Any]

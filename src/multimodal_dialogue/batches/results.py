@@ -90,7 +90,9 @@ class Results:
         first = read_events(original)
         analysed = list(dict.fromkeys([*first.analysed, *events.analysed]))
         reasons = {label: reason for label, reason in first.not_analysed.items() if label not in analysed}
-        return DialogueEvents(_with_addressees(events, first), analysed, first.duration, first.people, reasons)
+        return DialogueEvents(
+            _with_addressees(events, first), analysed, first.duration, first.people, reasons, first.type_rests_on
+        )
 
 
 def _with_addressees(events: DialogueEvents, original: DialogueEvents) -> DialogueEvents:

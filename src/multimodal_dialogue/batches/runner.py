@@ -229,7 +229,7 @@ def _warnings() -> Iterator[list[str]]:
     """Keeps what is logged about a recording, such as how much of it is damaged, for whoever comes back later."""
     handler, messages = BufferingHandler(2**31), list[str]()
     handler.setLevel(logging.WARNING)
-    sources = [logging.getLogger(f"multimodal_dialogue.{name}") for name in ("media", "batches")]
+    sources = [logging.getLogger(f"multimodal_dialogue.{name}") for name in ("media", "pipelines", "batches")]
     for source in sources:
         source.addHandler(handler)
     try:

@@ -92,4 +92,4 @@ def renamed(events: DialogueEvents, names: Mapping[str, str], title: str) -> Dia
         raise InputError(f"{title} would have two people of one name; give each a name of their own.")
     changed = (event | {role: new.get(event.get(role), event.get(role)) for role in ROLES} for event in events)
     times = {new.get(person, person): own for person, own in events.people.items()}
-    return DialogueEvents(changed, events.analysed, events.duration, times, events.not_analysed)
+    return DialogueEvents(changed, events.analysed, events.duration, times, events.not_analysed, events.type_rests_on)

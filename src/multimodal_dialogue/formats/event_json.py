@@ -20,6 +20,7 @@ def json_content(events: DialogueEvents, recording: str | None = None) -> dict[s
         "duration": events.duration,
         "analysed": events.analysed,
         "not_analysed": events.not_analysed,
+        "type_rests_on": events.type_rests_on,
         "people": events.people,
         "events": list(events),
     }
@@ -40,7 +41,8 @@ def read_json(path: Path) -> DialogueEvents:
     if not (isinstance(reasons, dict) and isinstance(people, dict) and all(map(_is_times, people.values()))):
         raise InputError(f'{path} is not an event file: its "people" or "not_analysed" is of the wrong type.')
     events = [checked_event(event, f"{path}, event {number}") for number, event in enumerate(content["events"], 1)]
-    return DialogueEvents(events, map(normal_label, content["analysed"]), content["duration"], people, reasons)
+    analysed = map(normal_label, content["analysed"])
+    return DialogueEvents(events, analysed, content["duration"], people, reasons, content.get("type_rests_on"))
 
 
 def _is_times(times: Any) -> bool:

@@ -16,7 +16,7 @@ from ..media.video import has_video
 from ..summary import summarize
 from ..timeline import CUES, INTERRUPTION, LABELS, NONVERBAL_LISTENING, UNSCORED, DialogueEvents, family_of
 from .sound import as_mp3
-from .wording import clock
+from .wording import TYPES_FROM_TIMING, clock
 
 LONGEST_INSIDE = 3 * 3600  # seconds of sound, about 60 MB, that a page holds; a longer recording is linked
 COLOURS = dict(  # Okabe and Ito's, which people who are colour-blind can tell apart
@@ -75,7 +75,9 @@ def review_page(
         "emptySummary": summarize(DialogueEvents([], events.analysed, people=events.people)),
     }
     reasons = {label: "" for label in LABELS if label not in events.analysed} | events.not_analysed
-    return render("review.html", name=name, data=data, reasons=reasons, player=_player(media, page, duration, stream))
+    doubt = TYPES_FROM_TIMING if events.type_rests_on == "timing" and not blind else None
+    player = _player(media, page, duration, stream)
+    return render("review.html", name=name, data=data, reasons=reasons, doubt=doubt, player=player)
 
 
 def style_page(result: dict[str, Any], page: Path, media: Sequence[Path], name: str) -> str:

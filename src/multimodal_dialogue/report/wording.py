@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+TYPES_FROM_TIMING = "The types of interruptions rest on timing alone, which says little; a transcript improves them."
+
 
 def clock(seconds: float) -> str:
     """As a player shows the time, to a tenth of a second."""
