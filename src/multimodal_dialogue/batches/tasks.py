@@ -41,7 +41,11 @@ def event_task(detect: Any, blind: bool = False, **options: Any) -> Task:
     """Run a `dialogue-event-detection` pipeline with these keywords. With `blind`, review pages hold no answers."""
 
     def analyse(job: Job, progress: Progress) -> DialogueEvents:
-        return renamed(detect(job.given, progress=progress, **options), job.names, job.title)
+        events = detect(job.given, progress=progress, **options)
+        if not events.analysed:
+            reasons = " ".join(dict.fromkeys(events.not_analysed.values()))
+            logger.warning("Nothing could be analysed in %s. %s", job.title, reasons)
+        return renamed(events, job.names, job.title)
 
     def render(events: DialogueEvents, job: Job, path: Path) -> str:
         return render_events(events, path, job.playable(), job.title, blind, job.given.get("audio_stream"))
