@@ -60,7 +60,8 @@ class ShownBatch(Batch):
         self.line, self.began = self.bar.add_task(""), time.monotonic()
 
     def on_progress(self, job: Job, done: float, total: int) -> None:
-        count = f"{min(int(done) + 1, total)}/{total} " * (total > 1)
+        done = max(done, self.bar.tasks[0].completed)  # a video is read twice, for its sound and for its picture
+        count = f"{int(done) + 1}/{total} " * (total > 1)
         self.bar.update(self.line, description=count + printable(job.title)[-30:], completed=done, total=total)
         if messages.is_terminal and self.workers.rank == 0 and time.monotonic() - self.began > QUIET_SECONDS:
             self.bar.start()

@@ -112,7 +112,7 @@ class Batch:
                 job = self.plan.job(number)
 
                 def progress(seconds: float, expected: float | None, job: Job = job, done: int = done) -> None:
-                    self.on_progress(job, done + (min(seconds / expected, 1) if expected else 0), len(share))
+                    self.on_progress(job, done + (min(seconds / expected, 0.99) if expected else 0), len(share))
 
                 try:
                     self._do(number, job, progress)
