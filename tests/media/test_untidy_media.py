@@ -12,6 +12,7 @@ from av.stream import Disposition
 from multimodal_dialogue import InputError
 from multimodal_dialogue.data.simulation.music import compose
 from multimodal_dialogue.media.audio import AudioReader, read_audio
+from multimodal_dialogue.media.video import VideoReader
 from multimodal_dialogue.timeline import family_of
 
 RATE = 16_000
@@ -130,6 +131,25 @@ def test_events_stay_in_place(tmp_path, detect, clip, caplog, name):
     kept = [any(family_of(e["label"]) == kind and abs(e["start"] - at) <= 0.3 for kind, at in found) for e in confident]
     assert np.mean(kept) >= 0.75
     assert ("has no sound for" in caplog.text) == name.startswith(("lost", "cut", "damaged"))
+
+
+def test_smiles_stay_in_place_in_a_rotated_video_with_a_variable_frame_rate(tmp_path, detect, data):
+    clean, untidy = data / "video" / "expressions.mp4", tmp_path / "phone.mp4"
+    with av.open(untidy, "w") as output:
+        track = output.add_stream("mpeg4", rate=1000, bit_rate=10**6)
+        track.set_display_rotation(90)
+        for number, frame in enumerate(VideoReader(clean)):
+            if number % 3 == 0 or frame.start > 5:
+                pixels = np.rot90(frame.pixels(320), -1).copy()
+                if not number:
+                    track.height, track.width = pixels.shape[:2]
+                turned = av.VideoFrame.from_ndarray(pixels)
+                turned.pts = round(1000 * frame.start)
+                output.mux(track.encode(turned))
+        output.mux(track.encode(None))
+    before, after = ([e["start"] for e in detect(path) if e["cue"] == "smile"] for path in (clean, untidy))
+    assert after == pytest.approx(before, abs=0.3)
+    assert before
 
 
 def test_the_stream_is_named_and_can_be_picked(tmp_path, caplog):

@@ -14,6 +14,7 @@ from multimodal_dialogue import DialogueEvents
 from multimodal_dialogue.formats.event_files import read_events
 from multimodal_dialogue.media.audio import read_audio
 from multimodal_dialogue.report.export import write_events
+from multimodal_dialogue.report.pages import style_page
 from multimodal_dialogue.report.timeline_plot import plot_timeline
 from multimodal_dialogue.summary import summarize
 from multimodal_dialogue.timeline import LABELS
@@ -153,6 +154,18 @@ def test_a_video_is_linked_and_follows_the_sound(visit, data, tmp_path):
     page = visit(result(5), shutil.copy(data / "video" / "interview.mp4", tmp_path / "a #1?.mp4"))
     press(page, "j j j")
     page.wait_for_function("() => !picture.hidden && picture.currentTime > 11")
+
+
+def test_a_shot_of_the_style_page_plays(visit, sample, tmp_path):
+    best = {"label": "explains", "score": 0.8}
+    shot = {"start": 12.0, "end": 15.0, "text": ODD, "passage": 0, "weight": 0.2, "selected": ["audio"]}
+    passage = {"start": 0.0, "end": 15.0, **best, "scores": [best]}
+    explained = {"scores": [best], "duration": 15.0, "modalities": ["text"], "passages": [passage], "shots": [shot]}
+    (path := tmp_path / "style.html").write_text(style_page(explained, path, [sample], ODD), encoding="utf-8")
+    (page := visit(result(0))).goto(path.as_uri())
+    assert page.inner_text("mark") == page.title() == ODD
+    page.click("mark")
+    page.wait_for_function("() => sound.currentTime > 12")
 
 
 def test_the_sound_inside_keeps_the_clock(tmp_path, sample, sample_audio):

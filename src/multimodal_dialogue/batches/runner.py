@@ -1,6 +1,5 @@
 """Running a task over many recordings."""
 
-import hashlib
 import json
 import logging
 import os
@@ -12,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..formats.files import seen_from
 from . import records
-from .jobs import SOURCES, Job
+from .freshness import about, check_own, is_current, key_of
+from .jobs import Job
 from .plan import Plan
 from .tables import Failure, write_tables
 from .workers import Workers, balanced_shares, length
@@ -157,66 +156,39 @@ class Batch:
         )
         return sorted(balanced_shares(due, count)[rank]), len(self.plan) - len(due)
 
-    def _key(self, job: Job) -> str:
-        """Stands for everything but the files' contents that shapes a result."""
-        options = {key: value for key, value in job.given.items() if key not in SOURCES}
-        people = [list(held) for key in SOURCES if isinstance(held := job.given.get(key), dict)]
-        files = [[path.stem if key != "media" else None for path in job.paths(key)] for key in SOURCES]  # name people
-        text = json.dumps([self.settings, options, people, files, job.names], sort_keys=True)
-        return hashlib.sha256(text.encode()).hexdigest()[:32]
-
     def _is_done(self, number: int, job: Job) -> bool:
         outputs = self.outputs(number)
-        return bool(outputs) and not self.overwrite and all(self._is_current(job, output) for output in outputs)
-
-    def _is_current(self, job: Job, output: Path) -> bool:
-        """An output that someone has edited counts too, as long as what it was made from is the same."""
-        record, files = records.read_record(output), job.files()
-        if record.get("key") != self._key(job) or "replaced" in record:
-            return False
-        if not output.is_file() or (record["checksum"] and not output.stat().st_size):
-            return False
-        if not records.has_same_inputs(record, files):
-            return False
-        if record | (known := _about(job, output)) != record:  # moved or touched; next time, they need not be read
-            records.write_record(output, record | known)
-        return True
+        return (
+            bool(outputs) and not self.overwrite and all(is_current(job, output, self.settings) for output in outputs)
+        )
 
     def _do(self, number: int, job: Job, progress: Progress) -> None:
-        outputs = [output for output in self.outputs(number) if self.overwrite or not self._is_current(job, output)]
+        outputs = [
+            output for output in self.outputs(number) if self.overwrite or not is_current(job, output, self.settings)
+        ]
         self._check(job, outputs)
         progress(0, None)
-        abouts = [_about(job, output) for output in outputs]
+        abouts = [about(job, output) for output in outputs]
         contents = list(map(records.digest, job.files())) if outputs else None
         with _warnings() as warnings:
             result = self.task.analyse(job, progress)
-        record = {"key": self._key(job), "contents": contents, "rows": self.task.rows(result), "warnings": warnings}
+        record = {
+            "key": key_of(job, self.settings),
+            "contents": contents,
+            "rows": self.task.rows(result),
+            "warnings": warnings,
+        }
         texts = [self.task.render(result, job, output) for output in outputs]
         self._check(job, outputs)  # someone may have saved an edit meanwhile
-        for output, text, about in zip(outputs, texts, abouts, strict=True):
-            records.save(output, [text], record | about)
+        for output, text, source in zip(outputs, texts, abouts, strict=True):
+            records.save(output, [text], record | source)
         self.on_result(job, result)
 
     def _check(self, job: Job, outputs: Sequence[Path]) -> None:
         for output in () if self.overwrite else outputs:
             records.check_replaceable(output)
-            record = records.read_record(output)
-            another = (
-                self.file and output.exists() and record.get("source") not in (None, _about(job, output)["source"])
-            )
-            if another and not records.has_same_inputs(record, job.files()):
-                raise InputError(f"{output} is about another recording; move it, or pass --overwrite to replace it.")
-
-
-def _about(job: Job, output: Path) -> records.Record:
-    source, stamps = seen_from(output.parent, job.source), records.stamps(job.files())
-    return {
-        "source": source,
-        "name": job.name,
-        "stamps": stamps,
-        "columns": job.columns,
-        "person_columns": job.person_columns,
-    }
+            if self.file:  # in a folder, each recording has a name of its own
+                check_own(job, output)
 
 
 def _reason(job: Job, error: Exception) -> str:
