@@ -16,13 +16,13 @@ import transformers
 from multimodal_dialogue import InputError
 from multimodal_dialogue.data.style_clips import read_scenes
 from multimodal_dialogue.data.style_demonstration import make_demonstration
-from multimodal_dialogue.training import StyleRecipe, StyleSources, runs
+from multimodal_dialogue.training import StyleRecipe, StyleSources, stages
 from multimodal_dialogue.training.style_ablations import FIGURES, STUDIES, departures, run_ablations
 from multimodal_dialogue.training.style_recipe import evaluate_style
 
 
 def main(sources: StyleSources, recipe: StyleRecipe, ablations: list[str] | None, seeds: int) -> None:
-    processes, folder = runs.processes(), recipe.output_dir
+    processes, folder = stages.processes(), recipe.output_dir
     if not sources.given and not sources.videos:
         processes.print("No clips were given, so this is a demonstration on synthetic videos.")
         with processes.main_process_first():

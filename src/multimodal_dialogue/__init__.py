@@ -8,9 +8,13 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from .checkpoints import checkpoint
 from .errors import InputError
+from .formats.event_files import read_events
 from .models.mixer import DialogueEventProcessor, MixerConfig, MixerForDialogueEvents
 from .models.tnve import TNvEConfig, TNvEForStyleClassification, TNvEProcessor
 from .pipelines import DialogueEventPipeline, SpeakingStylePipeline
+from .report.export import write_events
+from .report.style_figure import draw_explanation
+from .report.timeline_plot import plot_timeline
 from .summary import summarize
 from .timeline import DialogueEvents
 
@@ -26,7 +30,11 @@ __all__ = [
     "TNvEForStyleClassification",
     "TNvEProcessor",
     "checkpoint",
+    "draw_explanation",
+    "plot_timeline",
+    "read_events",
     "summarize",
+    "write_events",
 ]
 
 # The Hub client reports on the machine with each download unless told not to. It has read the variable by now.

@@ -96,7 +96,7 @@ def read_clip_table(path: Path, videos: Path | None = None) -> list[Clip]:
 
 
 def read_scenes(path: Path) -> list[Clip]:
-    """Lines of `{"label", "turns"}`, and perhaps `id` and `split`, from a `.jsonl` file or a folder of them."""
+    """Lines of `{"label", "turns"}`, and perhaps `id`, `split` and `copies`, from a `.jsonl` file or a folder."""
     clips = []
     for file in sorted(path.glob("*.jsonl")) if path.is_dir() else [path]:
         for number, line in enumerate(read_text(file).split("\n"), 1):
@@ -105,7 +105,9 @@ def read_scenes(path: Path) -> list[Clip]:
                 scene = json.loads(line) if line.strip() else None
                 if scene is not None:
                     name, split = str(scene.get("id", f"{file.stem}-{number}")), split_named(scene.get("split"), where)
-                    clips.append(Clip(name, str(scene["label"]), split, {"turns": scene["turns"]}))
-            except (json.JSONDecodeError, KeyError, AttributeError) as error:
+                    clips += [Clip(name, str(scene["label"]), split, {"turns": scene["turns"]})] * scene.get(
+                        "copies", 1
+                    )
+            except (json.JSONDecodeError, KeyError, AttributeError, TypeError) as error:
                 raise InputError(f'{where} is not a JSON object with "label" and "turns".') from error
     return clips

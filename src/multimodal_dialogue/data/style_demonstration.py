@@ -37,7 +37,7 @@ def make_demonstration(scenes: Sequence[Clip], folder: Path, each: int = 7) -> P
     time = np.arange(SHOT_SECONDS * SAMPLE_RATE) / SAMPLE_RATE
     for number, label in enumerate(sorted({scene.label for scene in scenes})):
         colour = rng.integers(256, size=3)
-        for index, scene in enumerate([scene for scene in scenes if scene.label == label][:each]):
+        for index, scene in enumerate([scene for scene in scenes if scene.label == label][-each:]):
             video, words = folder / f"{label}-{index}.mp4", folder / f"{label}-{index}.csv"
             pictures, sounds = [], []
             for telling in rng.permutation(SHOTS) == 0:

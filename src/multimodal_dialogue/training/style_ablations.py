@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..formats.files import read_json_value, write_text
 from ..models.tnve import TNvEConfig, TNvEProcessor
 from ..models.tnve.presets import ENCODER_PRESETS
-from .runs import processes
+from .stages import processes
 from .style_presets import PRESETS
 from .style_recipe import StyleRecipe, evaluate_style
 
@@ -74,7 +74,9 @@ def run_ablations(
         for name, changes in variants(study, examples):
             runs = []
             for seed in range(recipe.seed, recipe.seed + seeds):
-                key = repr((fingerprint, recipe.settings, recipe.validations, changes, seed, split))
+                key = repr(
+                    (fingerprint, recipe.settings, recipe.validations, recipe.label_offsets, changes, seed, split)
+                )
                 folder = recipe.output_dir / "ablations" / hashlib.sha256(key.encode()).hexdigest()[:12]
                 if not folder.with_suffix(".json").exists():
                     model = replace(recipe, output_dir=folder, seed=seed, quiet=True).train(examples, **changes)
@@ -121,6 +123,7 @@ def departures(recipe: StyleRecipe, config: TNvEConfig, processor: TNvEProcessor
         for key, value in paper.items()
         if key != "config" and recipe.settings[key] != value
     ]
+    found += [f"The logits are offset by {recipe.label_offsets}."] * bool(recipe.label_offsets)
     ours, theirs_config = config.to_dict(), TNvEConfig(**paper["config"]).to_dict()
     for key in TNvEConfig.__annotations__:
         if key not in ("stage", "specific_sizes") and ours[key] != theirs_config[key]:

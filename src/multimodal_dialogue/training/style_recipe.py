@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..metrics.style import StyleMetric, earth_movers_distance, proxy_a_distance
 from ..models.tnve import TNvEConfig, TNvEForStyleClassification, TNvEProcessor
 from ..models.tnve.modeling_tnve import KINDS
-from .runs import processes, setting
+from .stages import processes, setting
 from .style_alignment import aligned, fit_alignment
 from .style_presets import PRESETS
 from .style_trainer import StyleTrainer
@@ -34,6 +34,7 @@ class StyleRecipe:
     epochs: list[int] | None = setting(None, "For each of the two stages, in place of the preset's.")
     batch_sizes: list[int] | None = setting(None, "The same, per process.")
     learning_rates: list[float] | None = setting(None, "The same.")
+    label_offsets: list[float] | None = setting(None, "Added to each label's logit after training, to shift a prior.")
     validations: int = setting(5, "Times a stage is validated and saved. The best by macro F1 is kept.")
     seed: int = 0
     quiet: bool = setting(False, "Print no progress or losses.")
@@ -77,6 +78,8 @@ class StyleRecipe:
         """Both stages, on examples with invariant features. `changes` are fields of the config."""
         set_seed(self.seed)
         model = TNvEForStyleClassification(self.model_config(examples, **changes))
+        if self.label_offsets and len(self.label_offsets) != len(examples.label_names):
+            raise InputError(f"label_offsets takes a number for each of {examples.label_names}, in that order.")
         read = [key for key in FEATURES if key in model.sizes or key.removesuffix("_mask") in model.config.inputs]
         training, validation = (_needed(examples.only(read), split) for split in ("train", "validation"))
         scaler: Any
@@ -92,6 +95,7 @@ class StyleRecipe:
             if self.quiet:
                 trainer.remove_callback(PrinterCallback)
             trainer.train(resume_from_checkpoint=_last_whole_checkpoint(folder))
+        model.classifier.bias.data += model.classifier.bias.new_tensor(self.label_offsets or 0)
         return model.requires_grad_(True).eval()
 
     def arguments(self, folder: Path, clips: int, epochs: int, batch_size: int, rate: float) -> TrainingArguments:

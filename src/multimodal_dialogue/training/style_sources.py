@@ -16,7 +16,7 @@ from ..formats.files import write_text
 from ..formats.table import table_text
 from ..models.tnve import TNvEProcessor
 from ..models.tnve.configuration_tnve import MODALITIES
-from .runs import processes, setting
+from .stages import processes, setting
 
 LVU_TRAILER = 30.0
 SOURCES = ("lvu", "table", "scenes", "features")

@@ -7,7 +7,7 @@ import torch
 from transformers import EvalPrediction
 
 from ..metrics.style import figures
-from .runs import LossPartsTrainer
+from .loss_parts import LossPartsTrainer
 
 TIE_BREAK = 1e-4  # a few validation clips give many checkpoints the same F1; the lower loss then wins
 

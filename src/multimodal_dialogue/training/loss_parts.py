@@ -1,22 +1,10 @@
-"""What every recipe needs: settings that explain themselves, its processes, and a trainer that logs loss parts."""
+"""A `Trainer` that logs each part of the loss."""
 
 from collections import defaultdict
-from dataclasses import field
-from datetime import timedelta
 from typing import Any
 
 import torch
-from accelerate import PartialState
 from transformers import Trainer
-
-
-def setting(default: Any, explanation: str) -> Any:
-    return field(default=default, metadata={"help": explanation})
-
-
-def processes() -> PartialState:
-    """The processes of this run. They may wait a long time for one that prepares data."""
-    return PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))
 
 
 class LossPartsTrainer(Trainer):
