@@ -41,12 +41,13 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--kokoro_voices", type=Path, help="Folder of Kokoro's .bin voice files, in place of the Hub's.")
 kokoro, rng = Kokoro(parser.parse_args().kokoro_voices), np.random.default_rng(0)
 tracks = {speaker: np.zeros(samples_in(60), np.float32) for speaker in VOICES}
-words, turn_end = [], 0.0
+words, said, turn_end = [], [], 0.0
 for speaker, delay, act, text in SCRIPT:
     sound = tightened(kokoro.speak(kokoro.style(VOICES[speaker]), 1.0, phonemize(text), rng))
     add_at(tracks[speaker], sound, start := turn_end + delay)
     times = np.linspace(start, start + len(sound) / SAMPLE_RATE, len(text.split()) + 1)
     words += [ActWord(*times[index : index + 2], speaker, word, act) for index, word in enumerate(text.split())]
+    said.append(f'{speaker},{start:.2f},{times[-1]:.2f},"{text}"\n')
     turn_end = turn_end if act is LISTENS else times[-1]
 
 acoustics = Acoustics(conditions=Conditions(room=1, noise=0, echo=0, music=0, telephone=0, codec=0))
@@ -55,3 +56,4 @@ write_audio(target, acoustics.record(acoustics.place([track[:size] for track in 
 events = label_meeting("sample", find_spurts(words)).events
 rows = [f"{event.label},{event.start:.2f},{event.end:.2f},{event.speaker},{event.addressee}\n" for event in events]
 target.with_suffix(".events.csv").write_text("".join(["label,start,end,speaker,addressee\n", *rows]))
+target.with_suffix(".transcript.csv").write_text("".join(["speaker,start,end,text\n", *said]))

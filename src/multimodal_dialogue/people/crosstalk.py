@@ -74,19 +74,18 @@ class Crosstalk:
                 self.leads[one] &= (balance > middle) | ~active[other]
                 self.leads[other] &= (balance < middle) | ~active[one]
 
-    def own_sound(self, channel: int) -> np.ndarray:
-        """Whether each frame of a channel has more than its noise and the others' leaks can explain."""
+    def sounds(self, channel: int) -> np.ndarray:
+        """Shape `(2, frames)`: whether a channel has more than noise and leaks explain, and whether it has a leak."""
         if self.leads[channel].sum() < FEWEST:
-            return np.zeros(len(self.levels), bool)
+            return np.zeros((2, len(self.levels)), bool)
         heard = _power(self.levels[:, channel])
-        floor = np.quantile(heard, 0.1, axis=0)
-        explained = np.tile(5 * floor, (len(heard), 1))
+        floor, leaks = np.quantile(heard, 0.1, axis=0), np.zeros_like(heard)
         for other in range(len(self.leads)):
             if other != channel and self.leads[other].sum() >= FEWEST:
-                explained += 10 ** (MARGIN / 10) * self._leak(other, channel, heard - floor)
-        own = _decibels(np.maximum(heard - explained, 0).sum(1))
+                leaks += 10 ** (MARGIN / 10) * self._leak(other, channel, heard - floor)
+        own = _decibels(np.maximum(heard - 5 * floor - leaks, 0).sum(1))
         level = _extreme(self.loudness[channel, self.leads[channel]], 0.1)
-        return (own > level - RANGE) & (own > self.loudness[channel] - 15)
+        return np.stack([(own > level - RANGE) & (own > self.loudness[channel] - 15), leaks.sum(1) > 2 * floor.sum()])
 
     def _leak(self, source: int, channel: int, heard: np.ndarray) -> np.ndarray:
         """The power in each band that `source` puts into `channel`: at once, and again after the likeliest delay."""

@@ -61,9 +61,9 @@ class Tracks:
 
     def talk(self, segment: Segment, batch_size: int, progress: Callable[[float], None]) -> list[list[Span]]:
         """Each person's spurts. `progress` is called with the share of the work that is done."""
-        own = np.stack([self.crosstalk.own_sound(index) for index in range(len(self.crosstalk.leads))])
+        own, leaking = np.stack([self.crosstalk.sounds(index) for index in range(len(self.crosstalk.leads))], axis=1)
         speech = np.zeros_like(own)
-        chunks = self._sounding(own)
+        chunks = self._sounding(own, leaking & ~ndimage.maximum_filter1d(own, 9))
         while batch := list(islice(chunks, batch_size)):
             places, sounds = zip(*batch, strict=True)
             for (person, first), activity in zip(places, segment(np.stack(sounds)), strict=True):
@@ -73,16 +73,18 @@ class Tracks:
         runs = (joined_runs(frames, SPURT_GAP * FRAME_RATE, SHORTEST * FRAME_RATE) for frames in speech & _held(own))
         return [[Span(first / FRAME_RATE, stop / FRAME_RATE) for first, stop in each] for each in runs]
 
-    def _sounding(self, own: np.ndarray) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
-        """The chunks in which a person makes any sound, with all else turned down, and their places."""
+    def _sounding(self, own: np.ndarray, muted: np.ndarray) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
+        """The chunks in which a person makes any sound, with leaks turned down, and their places."""
         for index, audio in enumerate(self.recordings):
             for number, chunk in enumerate(self._chunks(audio)):
                 for person, sound in enumerate(chunk.T, index * self.channels):
-                    if (gate := own[person, number * CHUNK :][:CHUNK]).sum() > 2:
-                        gain = ndimage.uniform_filter1d(np.maximum(ndimage.maximum_filter1d(gate, 9), MUTED), 3)
+                    frames = slice(number * CHUNK, (number + 1) * CHUNK)
+                    if own[person, frames].sum() > 2:
+                        gain = ndimage.uniform_filter1d(np.where(muted[person, frames], MUTED, 1), 3)
                         times = np.arange(len(sound)) / SAMPLES_PER_FRAME - 0.5
                         sound = sound * np.interp(times, np.arange(len(gain)), gain).astype(np.float32)
-                        yield (person, number * CHUNK), np.pad(sound, (0, CHUNK * SAMPLES_PER_FRAME - len(sound)))
+                        # A short chunk is repeated, as music beside padding can pass for speech.
+                        yield (person, frames.start), np.resize(sound, CHUNK * SAMPLES_PER_FRAME)
 
     @property
     def may_be_separate(self) -> bool:

@@ -17,6 +17,7 @@ from .decoding import Calibration, event_record, typed
 
 FAMILIES = (INTERRUPTION, VERBAL_LISTENING)
 BATCH = 128
+LAST_MOMENT = 0.7  # seconds before a question's end in which an answer is no interruption; transcribers pad their times
 
 
 @torch.inference_mode()
@@ -34,7 +35,9 @@ def spurt_candidates(model: MixerForDialogueEvents, windows: SpurtWindows) -> It
     asked, families = list(windows.holders), model.config.families
     for index, logits in zip(asked, score_spurts(model, windows, asked), strict=True):
         start = float(windows.starts[index])
-        possible = FAMILIES if windows.ends[windows.holders[index]] > start else (VERBAL_LISTENING,)
+        holder = windows.spurts[windows.holders[index]]
+        cuts_in = holder.end - start > (LAST_MOMENT if "?" in holder.words[-1].text else 0)
+        possible = FAMILIES if cuts_in else (VERBAL_LISTENING,)
         yield (
             index,
             [Candidate(start, 0, family, logits[families[family]]) for family in possible if family in families],
