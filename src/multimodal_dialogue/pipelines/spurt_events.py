@@ -17,7 +17,9 @@ from .decoding import Calibration, event_record, typed
 
 FAMILIES = (INTERRUPTION, VERBAL_LISTENING)
 BATCH = 128
-LAST_MOMENT = 0.7  # seconds before a question's end in which an answer is no interruption; transcribers pad their times
+# To begin in the last seconds of a finished sentence is to take one's turn, and more so after a question. Talk with no
+# known words has times that are only as exact as a voice detector's.
+LAST_MOMENT = {"?": 0.7, ".": 0.3, "!": 0.3, "": 0.15}
 
 
 @torch.inference_mode()
@@ -36,7 +38,7 @@ def spurt_candidates(model: MixerForDialogueEvents, windows: SpurtWindows) -> It
     for index, logits in zip(asked, score_spurts(model, windows, asked), strict=True):
         start = float(windows.starts[index])
         holder = windows.spurts[windows.holders[index]]
-        cuts_in = holder.end - start > (LAST_MOMENT if "?" in holder.words[-1].text else 0)
+        cuts_in = holder.end - start > LAST_MOMENT.get(holder.words[-1].text.rstrip("\"')”")[-1:], 0)
         possible = FAMILIES if cuts_in else (VERBAL_LISTENING,)
         yield (
             index,

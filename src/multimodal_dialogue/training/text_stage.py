@@ -16,13 +16,14 @@ from ..models.mixer import MixerForDialogueEvents
 from ..models.mixer.spurt_windows import TEXT_STREAM, SpurtWindows
 from ..pipelines.decoding import Calibration
 from ..pipelines.spurt_events import FAMILIES, spurt_candidates
-from ..timeline import INTERRUPTION, UNSCORED, Event, family_of
+from ..timeline import INTERRUPTION, UNSCORED, VERBAL_LISTENING, Event, family_of
 from .calibration import fit_chances, fit_types, store
 from .event_trainer import DialogueEventTrainer
 from .stages import resume
 
 VOCABULARY = 3000
-THRESHOLD = 0.4  # about half the F1, which is where a calibrated score gives the best one
+# Chosen on the validation meetings. A brief overlap that could be either is more often listening.
+THRESHOLDS = {INTERRUPTION: 0.6, VERBAL_LISTENING: 0.4}
 KINDS = {
     "words": (versions.by_word, versions.by_utterance),
     "timing": (versions.timing_alone,),
@@ -88,7 +89,7 @@ def calibrate_text(model: MixerForDialogueEvents, tagger: WordTagger, meetings: 
             logits, outcomes = [one.evidence[:1] for one, _ in own], [_family(event) == family for _, event in own]
             slope, intercept, _ = fit_chances(np.reshape(logits, (-1, 1)), np.array(outcomes), sum(outcomes))
             types = fit_types([(one.logits, event.label) for one, event in own if event], model.config, family)
-            fits[family] = replace(Calibration(slope, intercept=intercept, threshold=THRESHOLD), **types)
+            fits[family] = replace(Calibration(slope, intercept=intercept, threshold=THRESHOLDS[family]), **types)
         store(model.config, kind, fits)
 
 
