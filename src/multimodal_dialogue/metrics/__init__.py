@@ -1,7 +1,22 @@
-"""The scores of `docs/labels.md` and `docs/style.md`, as `evaluate` modules that load with no network."""
+"""The scores of `docs/labels.md` and `docs/style.md`, as `evaluate` modules that load with no network.
 
-from .events import DialogueEventMetric
-from .style import StyleMetric, earth_movers_distance, proxy_a_distance
-from .window_accuracy import WindowAccuracy
+They are imported on first use: `evaluate` takes a second to load, and the pipelines need only `matching`.
+"""
 
-__all__ = ["DialogueEventMetric", "StyleMetric", "WindowAccuracy", "earth_movers_distance", "proxy_a_distance"]
+from importlib import import_module
+from typing import Any
+
+MODULES = {
+    "DialogueEventMetric": "events",
+    "StyleMetric": "style",
+    "WindowAccuracy": "window_accuracy",
+    "earth_movers_distance": "style",
+    "proxy_a_distance": "style",
+}
+__all__ = list(MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{MODULES[name]}", __name__), name)
