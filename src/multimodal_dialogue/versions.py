@@ -6,6 +6,7 @@ CHECKPOINT_VERSION = 1
 FEATURES_VERSION = 1
 EVENT_FILE_VERSION = 1
 RECORD_VERSION = 1
+STYLE_FILE_VERSION = 1
 
 
 def check_version(name: str, found: object, supported: int) -> None:

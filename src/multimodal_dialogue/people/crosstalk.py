@@ -10,11 +10,15 @@ from ..media.audio import SAMPLE_RATE
 
 EDGES = np.array([100, 350, 700, 1200, 2000, 3800]) * SAMPLES_PER_FRAME // SAMPLE_RATE
 SILENCE = -140.0
-# The rest are in decibels.
+
+# In decibels:
 ABOVE_FLOOR, RANGE = 10, 30  # a channel is active this far above its noise, and within this of its loudest
+QUIETEST_WORD = 18  # below a person's usual speech; breaths and muttering are quieter
 TWO_SOURCES = 12  # the least by which two channels' balance must swing for each to hear someone of its own
 MARGIN = 7  # by which a leak may exceed its usual strength
 DECAY = 2.0  # per frame, of a leak's reverberation
+
+FOLLOWS = 0.25
 LONGEST_ECHO = FRAME_RATE
 FEWEST = FRAME_RATE // 8  # frames that count as evidence
 
@@ -75,32 +79,41 @@ class Crosstalk:
                 self.leads[other] &= (balance < middle) | ~active[one]
 
     def sounds(self, channel: int) -> np.ndarray:
-        """Shape `(2, frames)`: whether a channel has more than noise and leaks explain, and whether it has a leak."""
+        """Whether each frame has more than noise and leaks explain, is as loud as a word, and has a leak: three rows."""
         if self.leads[channel].sum() < FEWEST:
-            return np.zeros((2, len(self.levels)), bool)
+            return np.zeros((3, len(self.levels)), bool)
         heard = _power(self.levels[:, channel])
-        floor, leaks = np.quantile(heard, 0.1, axis=0), np.zeros_like(heard)
+        floor, leaks, leaking = np.quantile(heard, 0.1, axis=0), np.zeros_like(heard), np.zeros(len(heard), bool)
         for other in range(len(self.leads)):
             if other != channel and self.leads[other].sum() >= FEWEST:
-                leaks += 10 ** (MARGIN / 10) * self._leak(other, channel, heard - floor)
+                following = self._following(other, channel)
+                leak = 10 ** (MARGIN / 10) * self._leak(other, heard - floor, int(following.argmax()))
+                leaks += leak
+                # Steady music also fits a leak's strength, but it does not rise and fall with the other's voice.
+                leaking |= (leak.sum(1) > 2 * floor.sum()) & (following.max() > FOLLOWS)
         own = _decibels(np.maximum(heard - 5 * floor - leaks, 0).sum(1))
         level = _extreme(self.loudness[channel, self.leads[channel]], 0.1)
-        return np.stack([(own > level - RANGE) & (own > self.loudness[channel] - 15), leaks.sum(1) > 2 * floor.sum()])
+        present = (own > level - RANGE) & (own > self.loudness[channel] - 15)
+        return np.stack([present, present & (own > level - QUIETEST_WORD), leaking])
 
-    def _leak(self, source: int, channel: int, heard: np.ndarray) -> np.ndarray:
-        """The power in each band that `source` puts into `channel`: at once, and again after the likeliest delay."""
+    def _leak(self, source: int, heard: np.ndarray, echo: int) -> np.ndarray:
+        """The power in each band that `source` puts into a channel: at once, and again `echo` frames later."""
         sent = ndimage.maximum_filter1d(self.levels[:, source].astype(np.float64), 3, axis=0)
         ramp = DECAY * np.arange(len(sent))[:, None]
         sent = _power(np.maximum.accumulate(sent + ramp) - ramp)
         leads = self.leads[source]
         clear = leads & (self.loudness[source] >= np.median(self.loudness[source, leads]))
         leak = np.zeros_like(heard)
-        for delay in {0, self._delay(source, channel)}:
+        for delay in {0, echo}:
             late, when = (np.pad(x, [(delay, 0)] + [(0, 0)] * (x.ndim - 1))[: len(x)] for x in (sent, clear))
             if when.any():
                 leak = np.maximum(leak, late * np.quantile(heard[when] / late[when], 0.6, axis=0))
         return leak
 
-    def _delay(self, source: int, channel: int) -> int:
-        sent, heard = (np.diff(self.loudness[index]).clip(-6, 6) for index in (source, channel))
-        return int(np.argmax([sent[: len(sent) - lag] @ heard[lag:] for lag in range(min(LONGEST_ECHO, len(sent)))]))
+    def _following(self, source: int, channel: int) -> np.ndarray:
+        """For each delay, how well the channel's changes of loudness correlate with the source's own."""
+        sent, heard = ((own[2:] - own[:-2]).clip(-9, 9) for own in self.loudness[[source, channel]])
+        when = self.leads[source, 1:-1].astype(np.float32)
+        sent, squares = sent * when, heard**2
+        lags = ((slice(len(sent) - lag), slice(lag, None)) for lag in range(min(LONGEST_ECHO, len(sent))))
+        return np.array([sent[a] @ heard[b] / np.sqrt((sent @ sent) * (when[a] @ squares[b]) + 1) for a, b in lags])

@@ -15,6 +15,7 @@ from .crosstalk import SILENCE, Crosstalk, band_levels
 CHUNK = CHUNK_SECONDS * FRAME_RATE
 SEPARATE = 24  # decibels of swing; voices placed left and right in ordinary stereo give less
 SHORTEST = 0.12
+SURE = 0.85
 MUTED = 0.02
 
 Segment = Callable[[np.ndarray], np.ndarray]
@@ -61,17 +62,18 @@ class Tracks:
 
     def talk(self, segment: Segment, batch_size: int, progress: Callable[[float], None]) -> list[list[Span]]:
         """Each person's spurts. `progress` is called with the share of the work that is done."""
-        own, leaking = np.stack([self.crosstalk.sounds(index) for index in range(len(self.crosstalk.leads))], axis=1)
-        speech = np.zeros_like(own)
+        own, loud, leaking = np.stack(
+            [self.crosstalk.sounds(index) for index in range(len(self.crosstalk.leads))], axis=1
+        )
+        speech = np.zeros(own.shape, np.float16)
         chunks = self._sounding(own, leaking & ~ndimage.maximum_filter1d(own, 9))
         while batch := list(islice(chunks, batch_size)):
             places, sounds = zip(*batch, strict=True)
             for (person, first), activity in zip(places, segment(np.stack(sounds)), strict=True):
                 found = speech[person, first : first + CHUNK]
-                found[:] = activity[: len(found)].sum(1) > 0.5
+                found[:] = activity[: len(found)].sum(1)
             progress((person // self.channels + min((first + CHUNK) / own.shape[1], 1)) / len(self.recordings))
-        runs = (joined_runs(frames, SPURT_GAP * FRAME_RATE, SHORTEST * FRAME_RATE) for frames in speech & _held(own))
-        return [[Span(first / FRAME_RATE, stop / FRAME_RATE) for first, stop in each] for each in runs]
+        return [_spurts(*person) for person in zip(speech, own, loud, strict=True)]
 
     def _sounding(self, own: np.ndarray, muted: np.ndarray) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
         """The chunks in which a person makes any sound, with leaks turned down, and their places."""
@@ -91,9 +93,14 @@ class Tracks:
         return self.crosstalk.swing >= SEPARATE
 
 
-def _held(own: np.ndarray) -> np.ndarray:
-    """Without lone frames, and a little longer, as a voice dies away below what can be told from a leak."""
-    return ndimage.maximum_filter1d(ndimage.median_filter(own, (1, 3)), 4, origin=1)
+def _spurts(speech: np.ndarray, own: np.ndarray, loud: np.ndarray) -> list[Span]:
+    """The runs of a person's own sound that are surely speech somewhere, and somewhere loud enough."""
+    held = ndimage.maximum_filter1d(ndimage.median_filter(own, 3), 4, origin=1)  # a voice dies away below its leaks
+    return [
+        Span(first / FRAME_RATE, stop / FRAME_RATE)
+        for first, stop in joined_runs(held & (speech > 0.5), SPURT_GAP * FRAME_RATE, SHORTEST * FRAME_RATE)
+        if (speech[first:stop] > SURE).sum() > 4 and loud[first:stop].any()
+    ]
 
 
 def are_separate(talk: Iterable[Sequence[Span]]) -> bool:

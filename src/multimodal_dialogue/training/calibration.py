@@ -100,6 +100,3 @@ def fit_chances(evidence: np.ndarray, outcomes: np.ndarray, positives: int) -> l
     kept = fit.predict_proba(evidence)[:, 1] >= THRESHOLDS[:, None]
     f1 = 2 * (kept & outcomes).sum(1) / (kept.sum(1) + positives)
     return [*fit.coef_[0].tolist(), float(fit.intercept_[0]), float(THRESHOLDS[f1 >= NEAR_BEST * f1.max()].max())]
-
-
-_fit = fit_chances
