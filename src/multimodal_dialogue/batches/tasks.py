@@ -14,13 +14,13 @@ from ..report.export import render_events
 from ..report.pages import style_page
 from ..summary import summarize
 from ..timeline import DialogueEvents
+from ..versions import STYLE_FILE_VERSION
 from .jobs import Job
 from .records import digest
 from .runner import Progress, Task
 
 logger = logging.getLogger(__name__)
 
-STYLE_FILE_VERSION = 1
 ROLES = ("speaker", "addressee")
 
 
