@@ -11,6 +11,8 @@ from .errors import InputError
 from .formats.event_files import read_events
 from .models.mixer import DialogueEventProcessor, MixerConfig, MixerForDialogueEvents
 from .models.tnve import TNvEConfig, TNvEForStyleClassification, TNvEProcessor
+from .models.transformer import DialogueTransformerConfig, PaperProcessor, TransformerForDialogueEvents
+from .models.transformer.presets import paper_config
 from .pipelines import DialogueEventPipeline, SpeakingStylePipeline
 from .report.export import write_events
 from .report.style_figure import draw_explanation
@@ -22,15 +24,19 @@ __all__ = [
     "DialogueEventPipeline",
     "DialogueEventProcessor",
     "DialogueEvents",
+    "DialogueTransformerConfig",
     "InputError",
     "MixerConfig",
     "MixerForDialogueEvents",
+    "PaperProcessor",
     "SpeakingStylePipeline",
     "TNvEConfig",
     "TNvEForStyleClassification",
     "TNvEProcessor",
+    "TransformerForDialogueEvents",
     "checkpoint",
     "draw_explanation",
+    "paper_config",
     "plot_timeline",
     "read_events",
     "summarize",
@@ -44,6 +50,7 @@ if "HF_HUB_DISABLE_TELEMETRY" not in os.environ:
 
 for _config, _model, _processor in (
     (MixerConfig, MixerForDialogueEvents, DialogueEventProcessor),
+    (DialogueTransformerConfig, TransformerForDialogueEvents, PaperProcessor),
     (TNvEConfig, TNvEForStyleClassification, TNvEProcessor),
 ):
     AutoConfig.register(_config.model_type, _config)

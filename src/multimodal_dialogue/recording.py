@@ -3,14 +3,17 @@
 import io
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .errors import InputError
 from .formats.transcripts import distinct_names, is_transcript, read_transcript
-from .media.audio import MAX_CHANNELS, AudioReader
+from .media.audio import MAX_CHANNELS, SAMPLE_RATE, AudioReader, in_blocks
 from .media.container import MediaSource, has_audio, name_of
 from .media.zoom import is_zoom_folder, zoom_mix, zoom_tracks
 from .timeline import Span, Transcript
@@ -46,6 +49,15 @@ class Recording:
     def name(self) -> str:
         heard = ", ".join(track.name for track in self.tracks.values())
         return heard or (self.transcript.name if self.transcript and not self.audio else name_of(self.media))
+
+    def mixed(self) -> Iterator[np.ndarray]:
+        """Everyone's sound together: the mixed recording, or else the sum of the tracks."""
+        if self.audio:
+            yield from self.audio
+            return
+        seconds = (in_blocks(track, SAMPLE_RATE) for track in self.tracks.values())
+        for blocks in zip_longest(*seconds, fillvalue=np.zeros(0, np.float32)):
+            yield np.sum([np.pad(block, (0, max(map(len, blocks)) - len(block))) for block in blocks], axis=0)
 
     def excludes(self, time: float) -> bool:
         return any(span.start <= time < span.end for span in self.exclude)

@@ -11,6 +11,8 @@ from ..media.audio import SAMPLE_RATE, in_blocks
 
 SPEECH_RATE = 5  # feature vectors a second
 WHISPER_RATE = 50
+EARLY_LAYERS = 2  # they still hear sounds other than speech, which the last layer has mostly dropped
+BACKGROUND_FRAMES = 180 * SPEECH_RATE
 
 
 class SpeechEncoder:
@@ -24,9 +26,39 @@ class SpeechEncoder:
         """Stream features of shape `(frames, size)` at `SPEECH_RATE`."""
         self.model.to(device)
         for block in in_blocks(pieces, self.extractor.n_samples):
-            level = block * (0.5 / (np.abs(block).max() + 1e-9))
-            spectra = self.extractor(level, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
             with torch.inference_mode():
-                hidden = self.model(spectra.to(device, self.model.dtype)).last_hidden_state
-            pooled = functional.avg_pool1d(hidden[0].T.float(), WHISPER_RATE // SPEECH_RATE).T
-            yield pooled[: -(-len(block) * SPEECH_RATE // SAMPLE_RATE)].cpu().numpy()
+                hidden = self.model(self._spectra(block)).last_hidden_state
+            yield _pooled(hidden, block)
+
+    @torch.no_grad()
+    def early_layers(self, block: np.ndarray, device: torch.device) -> np.ndarray:
+        """The first layers' features of up to 30 s, shape `(frames, layers, size)`, for half the work of them all."""
+        model, layers = self.model.to(device), []
+        hidden = functional.gelu(model.conv2(functional.gelu(model.conv1(self._spectra(block))))).mT
+        hidden = hidden + model.embed_positions.weight
+        for layer in model.layers[:EARLY_LAYERS]:
+            layers.append(_pooled(hidden := layer(hidden, None), block))
+        return np.stack(layers, axis=1)
+
+    def _spectra(self, block: np.ndarray) -> torch.Tensor:
+        level = block * (0.5 / (np.abs(block).max() + 1e-9))
+        spectra = self.extractor(level, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
+        return spectra.to(self.model.device, self.model.dtype)
+
+
+def _pooled(hidden: torch.Tensor, block: np.ndarray) -> np.ndarray:
+    pooled = functional.avg_pool1d(hidden[0].T.float(), WHISPER_RATE // SPEECH_RATE).T
+    return pooled[: -(-len(block) * SPEECH_RATE // SAMPLE_RATE)].cpu().numpy()
+
+
+class Background:
+    """Measures features against those of the last few minutes, so that the room and the microphone drop out."""
+
+    def __init__(self) -> None:
+        self.recent = list[np.ndarray]()
+
+    def without(self, features: np.ndarray) -> np.ndarray:
+        """From `(frames, layers, size)` to `(frames, layers * size)`."""
+        self.recent = [recent := np.concatenate([*self.recent, features])[-BACKGROUND_FRAMES:]]
+        spread = np.sqrt(recent.var(0).mean(1, keepdims=True))
+        return ((features - recent.mean(0)) / (spread + 0.02)).reshape(len(features), -1)

@@ -22,6 +22,7 @@ from ..turns import Spurt, covered, spurts_of, talk_of, wordless
 from .decoding import DECODERS, Calibration, input_kind
 from .nearby_words import around, hear_words
 from .scoring import score_features
+from .sounds import HeardSounds, with_speakers
 from .speakers import SlotEvents
 from .spurt_events import FAMILIES, decode_spurts, retyped
 
@@ -41,6 +42,7 @@ class Conversation:
         blind: For each family of events that could not be looked for, the reason.
         type_rests_on: `"words"` or `"timing"`.
         sounds: Each person's own sound, or everyone's under `None`.
+        windows: What the events were read from, if not from one mixed sound.
     """
 
     events: list[dict[str, Any]] = field(default_factory=list)
@@ -49,6 +51,7 @@ class Conversation:
     blind: dict[str, str] = field(default_factory=dict)
     type_rests_on: str = "timing"
     sounds: dict[str | None, Iterable[np.ndarray]] = field(default_factory=dict)
+    windows: SpurtWindows | None = None
 
 
 @dataclass
@@ -65,7 +68,23 @@ class Analysis:
     batch_size: int = 16
     progress: Progress | None = None
 
+    def __post_init__(self) -> None:
+        self._own = HeardSounds(self.model)
+
     def conversation(self) -> Conversation:
+        """With the labels that fine-tuning added, which are heard in everyone's sound together on every route."""
+        spoken, recording, labels = self.spoken(), self.recording, self.model.config.sound_labels
+        if not labels:
+            return spoken
+        if not (recording.audio or recording.tracks):
+            reason = "This label is found in the sound; pass the recording."
+            return replace(spoken, blind=spoken.blind | dict.fromkeys(labels, reason))
+        if not self._own.heard:
+            self._own.listen(self.processor.encode(recording.mixed(), ["activity"], self.batch_size, sound=True))
+        found = self._own.events(self.threshold, spoken.duration)
+        return replace(spoken, events=[*spoken.events, *with_speakers(found, spoken.spurts, self.model.config)])
+
+    def spoken(self) -> Conversation:
         recording = self.recording
         script = recording.transcript and Script.of(recording.transcript)
         if not (recording.audio or recording.tracks):
@@ -113,7 +132,9 @@ class Analysis:
                     self.progress(audio.duration, audio.expected_duration)
 
         streams = self.processor.checked_streams(self.streams or self.processor.streams)
-        scores = score_features(self.model, self.processor.encode(sound(), streams, self.batch_size, pieces))
+        hears = bool(self.model.config.sound_labels)
+        blocks = self.processor.encode(sound(), streams, self.batch_size, pieces, sound=hears)
+        scores = score_features(self.model, self._own.passing(blocks, streams) if hears else blocks)
         fits, excludes = self._calibrations(input_kind(streams)), self.recording.excludes
         found = DECODERS[self.decoding](scores, self.model.config, fits, audio.duration)
         kept = [piece for piece in pieces if not excludes((piece.start + piece.end) / 2)]
@@ -161,7 +182,7 @@ class Analysis:
         kind = "words" if tagger.known_share(spurts) >= ENGLISH else "timing"
         windows = SpurtWindows(spurts if kind == "words" else wordless(spurts), tagger)
         events = decode_spurts(self.model, windows, self._calibrations(kind))
-        return Conversation(events, spurts, max(spurt.end for spurt in spurts), blind, kind)
+        return Conversation(events, spurts, max(spurt.end for spurt in spurts), blind, kind, windows=windows)
 
     def _read_alone(self, script: Script) -> Conversation:
         duration, names = script.speech[-1].end, len(talk_of(script.spurts))

@@ -99,9 +99,10 @@ def typed(config: MixerConfig, family: str, types: np.ndarray) -> dict[str, Any]
 
 
 def event_record(
-    config: MixerConfig, family: str, types: np.ndarray, span: Span, score: float, overlap: float
+    config: MixerConfig, family: str, types: np.ndarray | None, span: Span, score: float, overlap: float | None
 ) -> dict[str, Any]:
-    kind = typed(config, family, types)
+    """With no `types`, `family` is the label itself."""
+    kind = {"label": family, "type_score": None} if types is None else typed(config, family, types)
     return {
         "label": kind["label"],
         "start": round(span.start, 2),
@@ -110,7 +111,7 @@ def event_record(
         "type_score": kind["type_score"],
         "speaker": None,
         "addressee": None,
-        "overlap": round(min(overlap, round(span.end, 2) - round(span.start, 2)), 2),
+        "overlap": overlap and round(min(overlap, round(span.end, 2) - round(span.start, 2)), 2),
         "cue": None,
     }
 

@@ -1,6 +1,5 @@
 """The `dialogue-event-detection` task."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,9 @@ from typing import Any
 from transformers import Pipeline
 
 from ..errors import InputError
+from ..hub.sharing import Shareable
 from ..media.video import has_video
+from ..models.transformer import PaperProcessor
 from ..people.talk_times import talk_times
 from ..recording import KEYS, Recording
 from ..timeline import CUES, INTERRUPTION, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEvents, Span, family_of
@@ -16,6 +17,7 @@ from ..turns import talk_of
 from .conversation import Analysis, Conversation, Progress
 from .decoding import DECODERS
 from .nonverbal import add_nonverbal
+from .paper_events import paper_events
 
 MODALITIES = ("audio", "text", "video")
 
@@ -24,7 +26,7 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-class DialogueEventPipeline(Pipeline):
+class DialogueEventPipeline(Shareable, Pipeline):
     """Finds interruptions and active listening in recordings, and names who did each to whom.
 
     A recording is the path of a media file, a transcript or a Zoom folder; a file's bytes; or a dict of:
@@ -116,6 +118,8 @@ class DialogueEventPipeline(Pipeline):
 
     def _forward(self, inputs: dict[str, Any], **options: Any) -> dict[str, Any]:  # type: ignore[override]
         self.processor.encoders.device = self.device
+        if isinstance(self.processor, PaperProcessor):
+            return inputs
         analysis = Analysis(inputs["recording"], self.model, self.processor, **options)
         return inputs | {"conversation": analysis.conversation()}
 
@@ -126,6 +130,8 @@ class DialogueEventPipeline(Pipeline):
         threshold: float | None = None,
         progress: Progress | None = None,
     ) -> DialogueEvents:
+        if isinstance(self.processor, PaperProcessor):
+            return paper_events(outputs["recording"], self.model, self.processor, modalities or MODALITIES, threshold)
         recording, conversation, asked = outputs["recording"], outputs["conversation"], "video" in modalities
         result, media = self._spoken(recording, conversation), recording.media
         if media is not None and (asked or not modalities):
@@ -150,8 +156,3 @@ class DialogueEventPipeline(Pipeline):
             people=talk_times(conversation.spurts, listening, recording.exclude, tracked),
             not_analysed={label: blind[family_of(label)] for label in labels if family_of(label) in blind},
         )
-
-    def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
-        """Save the model and the processor. The inherited method drops the processor and copies this source file."""
-        self.model.save_pretrained(save_directory, **kwargs)
-        self.processor.save_pretrained(save_directory)

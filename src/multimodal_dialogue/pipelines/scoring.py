@@ -9,9 +9,8 @@ import torch
 from ..encoders.segmentation import FRAME_RATE, SLOTS
 from ..models.mixer import MixerForDialogueEvents
 from ..models.mixer.listener_windows import BEFORE, Features, stretches
+from ..models.mixer.modeling_mixer import NEVER
 from ..windows import WINDOW_SECONDS
-
-NEVER = -20.0  # the logit where nobody could be listening, and the model is not asked
 
 
 @dataclass(frozen=True)

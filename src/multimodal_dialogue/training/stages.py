@@ -1,5 +1,7 @@
 """What the stages of a recipe share: their settings, their processes, and resuming."""
 
+import json
+from contextlib import suppress
 from dataclasses import field
 from datetime import timedelta
 from pathlib import Path
@@ -8,7 +10,6 @@ from typing import Any
 import torch
 from accelerate import PartialState
 from transformers import Trainer, TrainingArguments
-from transformers.trainer_utils import get_last_checkpoint
 
 
 def setting(default: Any, explanation: str) -> Any:
@@ -41,4 +42,13 @@ def stage_arguments(folder: Path, steps: int, batch_size: int, rate: float, **mo
 
 def resume(trainer: Trainer) -> None:
     """Train, from the last saved step if there is one."""
-    trainer.train(resume_from_checkpoint=get_last_checkpoint(trainer.args.output_dir))
+    trainer.train(resume_from_checkpoint=last_whole_checkpoint(Path(trainer.args.output_dir or "")))
+
+
+def last_whole_checkpoint(folder: Path) -> str | None:
+    """A run that is killed while saving leaves a checkpoint without the state, which is written last."""
+    steps = []
+    for path in folder.glob("checkpoint-*/trainer_state.json"):
+        with suppress(ValueError):
+            steps.append(json.loads(path.read_bytes())["global_step"])
+    return str(folder / f"checkpoint-{max(steps)}") if steps else None

@@ -3,10 +3,10 @@
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
-from transformers import PreTrainedConfig
 
 from ...timeline import COMPETITIVE, COOPERATIVE, CUES, VERBAL_LISTENING, family_of
 from ...versions import CHECKPOINT_VERSION, check_version
+from ..pretrained import CheckpointConfig
 
 STREAMS = ("activity", "audio", "text", "video")
 DEFAULT_STREAMS = {
@@ -16,7 +16,7 @@ DEFAULT_STREAMS = {
 
 
 @strict
-class MixerConfig(PreTrainedConfig):
+class MixerConfig(CheckpointConfig):
     """Configuration of [`MixerForDialogueEvents`].
 
     Args:
@@ -24,6 +24,8 @@ class MixerConfig(PreTrainedConfig):
             their `size`, and optionally a number of dilated `convolutions` to pass them through first.
             A stream that is not `hidden_size` wide is projected. `"readout": 1` gives it a layer of its own before the
             heads. `"timed": 0` says that its tokens do not follow the clock, so the onset head passes over them.
+        sounds: The labels that fine-tuning added, which come last in `id2label`. Each has a head of its own over the
+            `sound` input: its `size`, its `convolutions`, and whether the label is `personal`, that is, has a speaker.
         hidden_size: Width of every token inside the Mixer (the paper's D).
         token_mlp_size: Hidden width of the token-mixing MLP (D_S).
         channel_mlp_size: Hidden width of the channel-mixing MLP (D_C).
@@ -38,6 +40,7 @@ class MixerConfig(PreTrainedConfig):
 
     format_version: int = CHECKPOINT_VERSION
     streams: dict[str, dict[str, int]] | None = None
+    sounds: dict[str, dict[str, int]] | None = None
     hidden_size: int = 48
     num_hidden_layers: int = 2
     token_mlp_size: int = 48
@@ -60,8 +63,8 @@ class MixerConfig(PreTrainedConfig):
         self.label2id = {label: index for index, label in enumerate(self.labels)}
 
     @property
-    def labels(self) -> list[str]:
-        return [label for _, label in sorted((self.id2label or {}).items())]
+    def sound_labels(self) -> list[str]:
+        return [label for label in self.labels if label in (self.sounds or {})]
 
     @property
     def families(self) -> dict[str, list[int]]:
@@ -73,8 +76,8 @@ class MixerConfig(PreTrainedConfig):
 
     @property
     def spoken_families(self) -> dict[str, list[int]]:
-        """All but the cues that only a face shows."""
-        return {family: ids for family, ids in self.families.items() if family not in CUES}
+        """Those that begin with a voice: all but the cues that only a face shows, and the `sounds`."""
+        return {family: ids for family, ids in self.families.items() if family not in (*CUES, *self.sound_labels)}
 
     @property
     def spoken_ids(self) -> list[int]:

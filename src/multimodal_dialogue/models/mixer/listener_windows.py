@@ -12,7 +12,8 @@ from ...windows import WINDOW_SECONDS
 
 Features = dict[str, np.ndarray]  # per stream, a row for each of its frames
 
-RATES = {"activity": FRAME_RATE, "audio": SPEECH_RATE}
+RATES = {"activity": FRAME_RATE, "audio": SPEECH_RATE, "sound": SPEECH_RATE}
+LISTENER_STREAMS = ("activity", "audio")  # `sound` is for the labels that need no listener
 FRAMES_PER_TOKEN = 5
 BEFORE = WINDOW_SECONDS - 1  # the first window starts this long before the recording
 AFTER = 2  # extra windows at the end, which have the last onsets near their middle

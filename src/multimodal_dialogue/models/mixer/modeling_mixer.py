@@ -7,10 +7,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import PreTrainedModel, initialization
+from transformers import initialization
 from transformers.utils import ModelOutput
 
+from ...errors import InputError
+from ..pretrained import CheckpointModel
 from .configuration_mixer import STREAMS, MixerConfig
+
+NEVER = -20.0  # the logit of a label that the model is not asked about
 
 
 @dataclass
@@ -68,6 +72,26 @@ class StreamEmbedding(nn.Module):
         return self.norm(self.dropout(hidden))
 
 
+class SoundHead(nn.Module):
+    """Says at each token whether one label is under way. It shares no weights, so it can be added without harm."""
+
+    def __init__(self, config: MixerConfig, size: int, convolutions: int) -> None:
+        super().__init__()
+        self.embedding = StreamEmbedding(config, size, convolutions)
+        self.presence = nn.Linear(config.hidden_size, 1)
+
+    def forward(self, sound: Tensor) -> Tensor:
+        return self.presence(self.embedding(sound))
+
+
+def check_shape(name: str, features: Tensor, tokens: int | None, size: int) -> None:
+    if features.ndim != 3 or features.shape[2] != size or tokens not in (None, features.shape[1]):
+        raise InputError(
+            f"This model takes {name} features of width {size}, shaped (batch, {tokens or 'tokens'}, {size}), but got "
+            f"{tuple(features.shape)}; use the encoders that it was trained with."
+        )
+
+
 class MixerLayer(nn.Module):
     """Token mixing, then channel mixing.
 
@@ -95,7 +119,7 @@ class MixerLayer(nn.Module):
         return hidden + self.channel_out(self.activation(self.channel_in(self.channel_norm(hidden))))
 
 
-class MixerForDialogueEvents(PreTrainedModel):
+class MixerForDialogueEvents(CheckpointModel):
     """Scores the events of one window from any of its streams."""
 
     config_class = MixerConfig
@@ -119,8 +143,10 @@ class MixerForDialogueEvents(PreTrainedModel):
             {name: nn.Linear(width, width) if streams[name].get("readout") else nn.Identity() for name in self.tokens}
         )
         self.timed = [name for name in self.tokens if streams[name].get("timed", 1)]
-        self.classifier = nn.Linear(config.hidden_size, len(config.labels))
-        self.frame_classifier = nn.Linear(config.hidden_size, len(config.labels))
+        heads = [(config.sounds or {})[label] for label in config.sound_labels]
+        self.classifier = nn.Linear(config.hidden_size, len(config.labels) - len(heads))
+        self.frame_classifier = nn.Linear(config.hidden_size, len(config.labels) - len(heads))
+        self.sounds = nn.ModuleList(SoundHead(config, head["size"], head["convolutions"]) for head in heads)
         self.post_init()
 
     @torch.no_grad()
@@ -136,13 +162,23 @@ class MixerForDialogueEvents(PreTrainedModel):
         """
         config = copy.deepcopy(self.config)
         config.streams = (config.streams or {}) | {name: stream | {"readout": 1} for name, stream in streams.items()}
-        config.id2label = dict(enumerate(dict.fromkeys([*config.labels, *labels])))
+        names = sorted(dict.fromkeys([*config.labels, *labels]), key=config.sound_labels.__contains__)
+        config.id2label = dict(enumerate(names))
         model = type(self)(MixerConfig.from_dict(config.to_dict()))
         for name, parameter in model.named_parameters():
             if not set(name.split(".")) & set(streams):
                 old = self.get_parameter(name)
                 parameter.requires_grad_(False)[: len(old)] = old.detach()
         return model
+
+    def with_sounds(self, sounds: dict[str, dict[str, int]]) -> "MixerForDialogueEvents":
+        """A copy with an untrained head for each of these labels that has none."""
+        config = copy.deepcopy(self.config)
+        config.id2label = dict(enumerate(dict.fromkeys([*config.labels, *sounds])))
+        config.sounds = sounds | (config.sounds or {}) or None
+        model = type(self)(MixerConfig.from_dict(config.to_dict()))
+        model.load_state_dict(self.state_dict(), strict=False)
+        return model.eval()
 
     def forward(
         self,
@@ -158,6 +194,7 @@ class MixerForDialogueEvents(PreTrainedModel):
         label_weights: Tensor | None = None,
         frame_labels: Tensor | None = None,
         frame_label_weights: Tensor | None = None,
+        sound: Tensor | None = None,
     ) -> DialogueEventOutput:
         """
         Args:
@@ -167,7 +204,11 @@ class MixerForDialogueEvents(PreTrainedModel):
                 event of unknown type has an equal share on each.
             label_weights: The weight of each target; 0 leaves it out. A family takes the least of its labels'.
             frame_labels, frame_label_weights: The same for `frame_logits`.
+            sound: In place of the streams, to ask about the config's `sounds`: shape `(batch, any tokens, size)`.
+                `frame_logits` then says for each token whether a label is under way.
         """
+        if sound is not None:
+            return self._hear(sound.to(self.dtype), frame_labels, frame_label_weights)
         given = zip(
             STREAMS, (activity, audio, text, video), (activity_mask, audio_mask, text_mask, video_mask), strict=True
         )
@@ -177,6 +218,7 @@ class MixerForDialogueEvents(PreTrainedModel):
                 continue
             if name not in self.tokens:
                 raise ValueError(f"This model has no {name} stream; it reads {list(self.tokens)}.")
+            check_shape(name, features, self.tokens[name], (self.config.streams or {})[name]["size"])
             features = features.to(self.dtype)
             masks[name] = torch.ones_like(features[..., :1]) if mask is None else mask[..., None].to(features.dtype)
             embedded[name] = self.embeddings[name](features * masks[name])
@@ -197,6 +239,9 @@ class MixerForDialogueEvents(PreTrainedModel):
             if name in self.timed
         ]
         frame_logits = self.frame_classifier(sum(timed[1:], timed[0])) if timed else None
+        if self.sounds:
+            logits = functional.pad(logits, (0, len(self.sounds)), value=NEVER)
+            frame_logits = functional.pad(frame_logits, (0, len(self.sounds)), value=NEVER) if timed else None
 
         losses: dict[str, Tensor] = {}
         if labels is not None:
@@ -208,6 +253,18 @@ class MixerForDialogueEvents(PreTrainedModel):
             losses["type_loss"] = losses.get("type_loss", 0) + type_loss
         loss = torch.stack(list(losses.values())).sum() if losses else None
         return DialogueEventOutput(loss=loss, logits=logits, frame_logits=frame_logits, **losses)
+
+    def _hear(self, sound: Tensor, targets: Tensor | None, weights: Tensor | None) -> DialogueEventOutput:
+        if not self.sounds:
+            raise ValueError("This model has no `sounds`; fine-tuning on a new label adds them.")
+        for head in (self.config.sounds or {}).values():
+            check_shape("sound", sound, None, head["size"])
+        heard = torch.cat([head(sound) for head in self.sounds], dim=-1)
+        logits, loss = functional.pad(heard, (self.classifier.out_features, 0), value=NEVER), None
+        if targets is not None:
+            losses = functional.binary_cross_entropy_with_logits(logits.float(), targets, weights, reduction="none")
+            loss = losses[..., -len(self.sounds) :].sum(-1).mean()
+        return DialogueEventOutput(loss=loss, logits=logits.amax(1), frame_logits=logits)
 
     def _losses(
         self, logits: Tensor, targets: Tensor, weights: Tensor | None, positive_weight: float

@@ -2,15 +2,16 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from transformers import BatchFeature, PreTrainedModel, ProcessorMixin
+from transformers import BatchFeature, PreTrainedModel
 
 from ...encoders.loaded import LoadedEncoders
 from ...encoders.segmentation import CHUNK_SECONDS, SegmentationModel
+from ...encoders.speech import Background
 from ...encoders.voices import BAND_RATE, VoiceModel, band_powers
 from ...encoders.words import WordTagger
 from ...errors import InputError
@@ -21,7 +22,8 @@ from ...people.slots import track_slots
 from ...recording import Recording
 from ...versions import CHECKPOINT_VERSION, check_version
 from ...windows import window_ends
-from .listener_windows import RATES, Features, every_listener, stretches
+from ..pretrained import HUB_OPTIONS, CheckpointProcessor  # noqa: F401
+from .listener_windows import LISTENER_STREAMS, RATES, Features, every_listener, stretches
 
 SEGMENTATION = {
     "repo_id": "onnx-community/pyannote-segmentation-3.0",
@@ -31,10 +33,9 @@ SPEECH = {"repo_id": "openai/whisper-tiny", "revision": "169d4a4341b33bc18d8881c
 TRANSCRIBER = {"repo_id": "openai/whisper-base", "revision": "e37978b90ca9030d5170a5c07aadb050351a65bb"}
 PARTS: dict[str, type[PreTrainedModel]] = {"segmentation": SegmentationModel, "voices": VoiceModel, "words": WordTagger}
 BLOCK_SECONDS = 120
-HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "token", "revision")
 
 
-class DialogueEventProcessor(ProcessorMixin):
+class DialogueEventProcessor(CheckpointProcessor):
     """Encodes a recording once, as a stream, and slices the paper's windows from the features.
 
     Args:
@@ -77,9 +78,9 @@ class DialogueEventProcessor(ProcessorMixin):
 
     @staticmethod
     def checked_streams(streams: Sequence[str]) -> list[str]:
-        if "activity" not in streams or set(streams) - set(RATES):
+        if "activity" not in streams or set(streams) - set(LISTENER_STREAMS):
             raise ValueError(f'`streams` must be ["activity"] or ["activity", "audio"], not {streams!r}.')
-        return [name for name in RATES if name in streams]
+        return [name for name in LISTENER_STREAMS if name in streams]
 
     def adopt(self, **parts: PreTrainedModel) -> None:
         """Use these `PARTS`, at the half precision in which they are then saved with the processor."""
@@ -92,19 +93,24 @@ class DialogueEventProcessor(ProcessorMixin):
         streams: Sequence[str] | None = None,
         batch_size: int = 16,
         pieces: list[Piece] | None = None,
+        sound: bool = False,
     ) -> Iterator[Features]:
         """Stream the features of consecutive mono 16 kHz audio, in blocks of whole seconds.
 
         Args:
             pieces: A list to add the pieces of talk to, with their voices.
+            sound: Whether to add the `sound` features, for the labels that fine-tuning added.
         """
         encoders, spoken = self.encoders, "audio" in self.checked_streams(streams or self.streams)
-        speech, bands = list[np.ndarray](), list[np.ndarray]()
+        speech, sounds, bands, background = list[np.ndarray](), list[np.ndarray](), list[np.ndarray](), Background()
 
         def passing() -> Iterator[np.ndarray]:
             """The segmentation reads ahead, so the other features are kept until its own are ready."""
             for block in in_blocks(without_echo(audio) if self.cancel_echo else audio, 30 * SAMPLE_RATE):
                 speech.extend(encoders.speech.encode([block], encoders.device) if spoken else ())
+                sounds.extend(
+                    [background.without(encoders.speech.early_layers(block, encoders.device))] if sound else ()
+                )
                 bands.extend([band_powers(block)] if pieces is not None and "voices" in self.parts else ())
                 yield block
 
@@ -117,7 +123,8 @@ class DialogueEventProcessor(ProcessorMixin):
             if pieces is not None and bands:
                 embed = encoders.part("voices").embed
                 pieces += find_pieces(activity, taken(bands, BAND_RATE), number * BLOCK_SECONDS, embed)
-            yield {"activity": activity} | ({"audio": taken(speech, RATES["audio"])} if spoken else {})
+            held = {"audio": speech, "sound": sounds}
+            yield {"activity": activity} | {name: taken(own, RATES[name]) for name, own in held.items() if own}
 
     def __call__(
         self, recording: Any, streams: Sequence[str] | None = None, return_tensors: str = "pt"
@@ -139,18 +146,8 @@ class DialogueEventProcessor(ProcessorMixin):
         joined = {name: np.concatenate([part[name] for part in parts])[:rows] for name in parts[0]}
         return BatchFeature(joined, tensor_type=return_tensors)
 
-    @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike, *args: Any, **kwargs: Any) -> Any:
-        name, hub = pretrained_model_name_or_path, {key: kwargs[key] for key in HUB_OPTIONS if key in kwargs}
-        folder = kwargs.get("subfolder") or ""
-        if not cls.get_processor_dict(name, subfolder=folder, **hub)[0]:
-            raise OSError(f"{name} has no processor_config.json; save the processor beside the model.")
-        processor = super().from_pretrained(name, *args, **kwargs)
-        for part in processor.parts:
-            subfolder = f"{folder}/{part}".lstrip("/")
-            model = PARTS[part].from_pretrained(name, subfolder=subfolder, dtype="float32", use_safetensors=True, **hub)
-            processor.adopt(**{part: model})
-        return processor
+    def load_parts(self, load: Callable[[type[PreTrainedModel], str], Any]) -> None:
+        self.adopt(**{part: load(PARTS[part], part) for part in self.parts})
 
     def save_pretrained(self, save_directory: str | os.PathLike, push_to_hub: bool = False, **kwargs: Any) -> Any:
         for part in self.parts:

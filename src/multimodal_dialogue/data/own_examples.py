@@ -1,0 +1,246 @@
+"""A user's annotated recordings as training examples, for each way in which the pipeline reads a recording.
+
+An example depends on its index alone and has a fixed number of rows. So any number of processes learn the same.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import PartialState
+from torch.utils.data import Dataset
+
+from ..batches.records import digest
+from ..encoders.segmentation import FRAME_RATE
+from ..encoders.speech import SPEECH_RATE
+from ..errors import InputError
+from ..metrics.matching import pair_onsets
+from ..models.mixer import DialogueEventProcessor, MixerConfig, MixerForDialogueEvents
+from ..models.mixer.listener_windows import LISTENER_STREAMS, RATES, Features, Stretch
+from ..models.mixer.processing_mixer import BLOCK_SECONDS
+from ..models.mixer.sound_windows import SOUND_STREAMS, sound_tokens
+from ..models.mixer.spurt_windows import ONSET_TOKEN, SpurtWindows
+from ..people.tracks import channel_count
+from ..pipelines.conversation import Analysis
+from ..recording import Recording
+from ..timeline import UNSCORED, Event, Word, family_of
+from ..turns import Spurt
+from ..windows import WINDOW_SECONDS
+from .feature_cache import cached_features, fingerprint
+from .own_labels import Row, annotated_spans, given_of, is_annotated
+from .spurt_examples import label_shares
+from .window_examples import window_targets
+
+WINDOWS, STRETCHES = 16, 4  # per example, for a known label and for a new one
+SCENE_SECONDS, SOUND_SECONDS = 16, 8
+SHORTEST_SOUND = 0.4  # an instant is taught as lasting this long
+NEAR_EVENT = 0.5  # the share of a new label's examples that are cut around one of its events
+LAID_OVER = 0.8  # the most weight of the other stretch
+DROPPED = 0.3  # the share of the features that each such example hides
+# How firmly the starting model's scores are held to, for a family that was annotated and for one that was not.
+GUIDE, KEEP = 0.3, 3.0
+
+
+@dataclass
+class Encoded:
+    """A row of `load_annotated` with its features.
+
+    Attributes:
+        key: All that the features depend on.
+        spurts: What the pipeline reads in place of the mixed sound, given separate channels or a full transcript.
+    """
+
+    row: Row
+    key: Any
+    features: Features
+    spurts: SpurtWindows | None
+
+    def blocks(self, streams: Sequence[str]) -> Iterator[Features]:
+        """As the processor streams them."""
+        for start in range(0, -(-len(self.features["activity"]) // FRAME_RATE), BLOCK_SECONDS):
+            yield {name: self.features[name][start * RATES[name] :][: BLOCK_SECONDS * RATES[name]] for name in streams}
+
+    def stretch(self, start: int, seconds: int, streams: Sequence[str]) -> Stretch:
+        def cut(values: np.ndarray, rate: int) -> np.ndarray:
+            part = np.zeros((seconds * rate, *values.shape[1:]), np.float32)
+            own = np.array(values[max(start, 0) * rate : max(start + seconds, 0) * rate])
+            part[max(-start, 0) * rate :][: len(own)] = torch.from_numpy(own).float()  # numpy converts more slowly
+            return part
+
+        frames = np.arange(start * FRAME_RATE, (start + seconds) * FRAME_RATE)
+        inside = ((frames >= 0) & (frames < len(self.features["activity"]))).astype(np.float32)
+        return Stretch(start, {name: cut(self.features[name], RATES[name]) for name in streams}, inside)
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        return np.reshape([(event["start"], event["end"]) for event in self.row["events"]], (-1, 2))
+
+    def events_in(self, stretch: Stretch) -> list[dict[str, Any]]:
+        near = (self.bounds[:, 0] < stretch.start + stretch.seconds + 1) & (self.bounds[:, 1] > stretch.start - 1)
+        return [self.row["events"][index] for index in np.flatnonzero(near)]
+
+    def slot_at(self, start: float) -> int:
+        """The slot whose voice rises most at an onset."""
+        activity, frame = self.features["activity"], min(round(start * FRAME_RATE), len(self.features["activity"]) - 1)
+        before = activity[max(frame - FRAME_RATE, 0) : max(frame - FRAME_RATE // 5, 1)].mean(0, dtype=np.float32)
+        return int((activity[frame : frame + FRAME_RATE].max(0) * (1.01 - before)).argmax())
+
+
+def encode_recordings(
+    rows: Sequence[Row],
+    model: MixerForDialogueEvents,
+    processor: DialogueEventProcessor,
+    cache: Path,
+    processes: PartialState,
+) -> list[Encoded]:
+    """The features are extracted again when a file, an encoder or a setting of the processor changes."""
+    encoders = fingerprint(processor.to_dict(), processor.encoders.segmentation.state_dict())
+
+    def extract(index: int) -> Iterator[Features]:
+        recording = Recording.from_input(given_of(rows[index]))
+        if not (recording.audio or recording.tracks):
+            raise InputError(f"{recording.name} has no audio track, and fine-tuning learns from sound.")
+        yield from processor.encode(recording.mixed(), LISTENER_STREAMS, sound=True)
+        plain = (
+            recording.audio and channel_count(recording.audio) < 2 and not (recording.transcript or recording.tracks)
+        )
+        if read := None if plain else Analysis(recording, model, processor).spoken().windows:
+            yield {"spurts": np.frombuffer(json.dumps(list(map(astuple, read.spurts))).encode(), np.uint8)}
+
+    keys = [(encoders, row["content"], [digest(Path(path)) for path in row["transcript"]]) for row in rows]
+    encoded = []
+    for row, key, features in zip(rows, keys, cached_features(cache, keys, extract, processes), strict=True):
+        stored = json.loads(features.pop("spurts").tobytes()) if "spurts" in features else []
+        spurts = [Spurt(*fields, tuple(Word(*word) for word in words)) for *fields, words in stored]
+        windows = SpurtWindows(spurts, processor.encoders.part("words")) if spurts else None
+        encoded.append(Encoded(row, key, features, windows))
+    return encoded
+
+
+class OwnExamples(Dataset):
+    """Draws from where `families` were annotated."""
+
+    def __init__(
+        self, recordings: Sequence[Encoded], families: Sequence[str], config: MixerConfig, size: int, seed: int
+    ) -> None:
+        self.recordings = [one for one in recordings if set(families) & set(one.row["coded"])]
+        self.families, self.config, self.size, self.seed = families, config, size, seed
+        self.spans = [(one, span) for one in self.recordings for span in annotated_spans(one.row)]
+        self.ends = np.cumsum([span.duration for _, span in self.spans])
+        self.spoken = np.isin(np.arange(len(config.labels)), config.spoken_ids)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, index: int) -> dict[str, np.ndarray]:
+        return self.example(np.random.default_rng([self.seed, 12, index]))
+
+    def example(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        raise NotImplementedError
+
+    def moment(self, rng: np.random.Generator) -> tuple[Encoded, float]:
+        index = np.searchsorted(self.ends, drawn := rng.uniform(0, self.ends[-1]))
+        recording, span = self.spans[index]
+        return recording, span.end - (self.ends[index] - drawn)
+
+    def taught(self, recording: Encoded) -> np.ndarray:
+        """For each label, whether this recording has targets for it."""
+        coded = [family for family in recording.row["coded"] if family in self.families]
+        return np.array([family_of(label) in coded for label in self.config.labels])
+
+    def guide(self, taught: np.ndarray) -> np.ndarray:
+        return (np.where(taught, GUIDE, KEEP) * self.spoken).astype(np.float32)
+
+
+class ListenerExamples(OwnExamples):
+    """Windows of one mixed sound, for interruptions and verbal listening. A quarter keep the `audio` stream in step."""
+
+    def example(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        recording, time = self.moment(rng)
+        streams = ["activity", *["audio"] * (rng.random() < 0.25 and "audio" in (self.config.streams or {}))]
+        stretch = recording.stretch(round(time - SCENE_SECONDS / 2), SCENE_SECONDS, streams)
+        first, last = stretch.window_ends[[0, -1]] * FRAME_RATE
+        drawn = rng.integers(first, last + 1, WINDOWS) / FRAME_RATE
+        ends, slots = stretch.exchanges(drawn)
+        ends, slots = (ends, slots) if len(ends) else (drawn, np.zeros(WINDOWS, int))
+        chosen = np.resize(rng.permutation(len(ends)), WINDOWS)
+        ends, slots = ends[chosen], slots[chosen]
+        spoken = (e for e in recording.events_in(stretch) if family_of(e["label"]) in (*self.families, UNSCORED))
+        events = [event | {"slot": recording.slot_at(event["start"]), "likely": False} for event in spoken]
+        targets, frames = window_targets(events, ends, slots, self.config), self.config.num_frames
+        times = ends[:, None] + WINDOW_SECONDS * ((np.arange(frames) + 0.5) / frames - 1)
+        taught = is_annotated(recording.row, times)[..., None] & self.taught(recording)
+        targets["label_weights"] *= taught.all(1)
+        targets["frame_label_weights"] *= taught
+        return stretch.inputs(ends, slots) | targets | {"guide_weights": self.guide(taught)}
+
+
+class OnsetExamples(OwnExamples):
+    """Onsets of spurts, for the same labels in separate channels and transcripts."""
+
+    @cached_property
+    def onsets(self) -> list[tuple[Encoded, int, np.ndarray, bool]]:
+        """Each spurt that the pipeline asks about, with its targets and whether it is scored."""
+        onsets = []
+        for recording in self.recordings:
+            assert recording.spurts
+            starts = recording.spurts.starts
+            asked = [index for index in recording.spurts.holders if is_annotated(recording.row, starts[index])]
+            events = [e for e in recording.row["events"] if family_of(e["label"]) in (*self.families, UNSCORED)]
+            pairs = pair_onsets(starts[asked].tolist(), [event["start"] for event in events])
+            for number, index in enumerate(asked):
+                event = Event(**events[pairs[number]]) if number in pairs else None
+                onsets.append(
+                    (recording, index, label_shares(event, self.config), not event or event.label != UNSCORED)
+                )
+        return onsets
+
+    def example(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        first = rng.integers(len(self.onsets))
+        recording, frames = self.onsets[first][0], self.config.num_frames
+        near = [onset for onset in self.onsets[max(first - 100, 0) : first + 100] if onset[0] is recording]
+        _, indices, shares, scored = zip(*(near[i] for i in rng.integers(len(near), size=WINDOWS)), strict=True)
+        labels, weights, guide = np.zeros((3, WINDOWS, frames, len(self.config.labels)), np.float32)
+        taught = np.outer(scored, self.taught(recording))
+        labels[:, ONSET_TOKEN], weights[:, ONSET_TOKEN] = shares, frames * taught
+        guide[:, ONSET_TOKEN] = frames * self.guide(taught)
+        assert recording.spurts
+        text = recording.spurts.inputs(list(indices))
+        return {"text": text, "frame_labels": labels, "frame_label_weights": weights, "guide_weights": guide}
+
+
+class SoundExamples(OwnExamples):
+    """Stretches of sound, with a target wherever a new label is under way."""
+
+    @cached_property
+    def starts(self) -> list[list[tuple[Encoded, float]]]:
+        found = [(one, event) for one in self.recordings for event in one.row["events"]]
+        return [[(one, e["start"]) for one, e in found if e["label"] == label] for label in self.families]
+
+    def example(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """Each stretch has another laid faintly over it, so that a few events are met in many surroundings."""
+        sound, labels, weights = map(np.stack, zip(*(self._stretch(rng) for _ in range(STRETCHES)), strict=True))
+        heard = sound[..., : self.recordings[0].features["sound"].shape[1]]
+        heard += np.roll(heard, 1, 0) * (LAID_OVER * rng.random((STRETCHES, 1, 1), np.float32))
+        heard *= (rng.random((STRETCHES, 1, heard.shape[2]), np.float32) >= DROPPED) / np.float32(1 - DROPPED)
+        weights *= (np.roll(labels, 1, 0) == 0) | (labels > 0)
+        return {"sound": sound, "frame_labels": labels, "frame_label_weights": weights}
+
+    def _stretch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        own = self.starts[rng.integers(len(self.starts))]
+        recording, time = own[rng.integers(len(own))] if rng.random() < NEAR_EVENT else self.moment(rng)
+        stretch = recording.stretch(round(time - rng.uniform(2, SOUND_SECONDS - 2)), SOUND_SECONDS, SOUND_STREAMS)
+        times = stretch.start + np.arange(SOUND_SECONDS * SPEECH_RATE) / SPEECH_RATE
+        labels = np.zeros((len(times), len(self.config.labels)), np.float32)
+        for event in recording.events_in(stretch):
+            if event["label"] in self.families:
+                end = max(event["end"], event["start"] + SHORTEST_SOUND)
+                share = (np.minimum(end, times + 1 / SPEECH_RATE) - np.maximum(event["start"], times)) * SPEECH_RATE
+                labels[:, self.config.labels.index(event["label"])] += share.clip(0)
+        weights = np.outer(is_annotated(recording.row, times), self.taught(recording)).astype(np.float32)
+        return sound_tokens(stretch), labels.clip(0, 1), weights
