@@ -116,7 +116,7 @@ def encode_recordings(
     encoded = []
     for row, key, features in zip(rows, keys, cached_features(cache, keys, extract, processes), strict=True):
         stored = json.loads(features.pop("spurts").tobytes()) if "spurts" in features else []
-        spurts = [Spurt(*fields, tuple(Word(*word) for word in words)) for *fields, words in stored]
+        spurts = [Spurt(start, end, name, tuple(Word(*word) for word in words)) for start, end, name, words in stored]
         windows = SpurtWindows(spurts, processor.encoders.part("words")) if spurts else None
         encoded.append(Encoded(row, key, features, windows))
     return encoded
@@ -201,7 +201,7 @@ class OnsetExamples(OwnExamples):
         return onsets
 
     def example(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        first = rng.integers(len(self.onsets))
+        first = int(rng.integers(len(self.onsets)))
         recording, frames = self.onsets[first][0], self.config.num_frames
         near = [onset for onset in self.onsets[max(first - 100, 0) : first + 100] if onset[0] is recording]
         _, indices, shares, scored = zip(*(near[i] for i in rng.integers(len(near), size=WINDOWS)), strict=True)

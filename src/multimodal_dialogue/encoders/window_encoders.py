@@ -54,7 +54,7 @@ class TokenEncoder:
     def encode(self, texts: Sequence[str], most: int) -> list[np.ndarray]:
         """Shape `(tokens, size)` for each text, with up to `most` tokens. An empty text has none."""
         splitter: Any = self.splitter
-        ids = [splitter(text, truncation=True, max_length=most).input_ids if text else [] for text in texts]
+        ids: list[Any] = [splitter(text, truncation=True, max_length=most).input_ids if text else [] for text in texts]
         mask = np.arange(max(1, *map(len, ids))) < np.array([[max(len(own), 1)] for own in ids])
         padded = torch.tensor([own + [0] * (mask.shape[1] - len(own)) for own in ids], device=self.model.device)
         with torch.inference_mode():

@@ -64,7 +64,7 @@ class EventFineTuning:
             required: Labels that are an error, and not left out with a warning, if they have too few events.
         """
         state, name = processes(), self.model or checkpoint("events")
-        rows = {split: dataset[split].to_list() if split in dataset else [] for split in SPLITS}
+        rows: dict[str, list[Row]] = {split: dataset[split].to_list() if split in dataset else [] for split in SPLITS}
         start, processor = AutoModel.from_pretrained(name).to(state.device), AutoProcessor.from_pretrained(name)
         if not isinstance(processor, DialogueEventProcessor):
             raise InputError(f"{name} is not a checkpoint of the default event model.")

@@ -28,7 +28,8 @@ class SharingTrainer(Trainer):
         if not self.is_world_process_zero():
             return None
         args = self.args
-        options = {"private": args.hub_private_repo, "token": args.hub_token, "revision": args.hub_revision} | kwargs
+        options: dict[str, Any] = {"private": args.hub_private_repo, "token": args.hub_token}
+        options |= {"revision": args.hub_revision} | kwargs
         options.pop("blocking", None)
         name = repo_id or args.hub_model_id or Path(args.output_dir or "").absolute().name
         return push_checkpoint(self.model, self.processor, name, commit_message=commit_message, **options)

@@ -241,7 +241,8 @@ class MixerForDialogueEvents(CheckpointModel):
         frame_logits = self.frame_classifier(sum(timed[1:], timed[0])) if timed else None
         if self.sounds:
             logits = functional.pad(logits, (0, len(self.sounds)), value=NEVER)
-            frame_logits = functional.pad(frame_logits, (0, len(self.sounds)), value=NEVER) if timed else None
+            if frame_logits is not None:
+                frame_logits = functional.pad(frame_logits, (0, len(self.sounds)), value=NEVER)
 
         losses: dict[str, Tensor] = {}
         if labels is not None:

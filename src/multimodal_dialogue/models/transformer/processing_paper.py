@@ -75,8 +75,8 @@ class PaperProcessor(CheckpointProcessor):
             rate = PAPER_TOKENS["video"] / WINDOW_SECONDS
             frames = VideoReader(recording.media).sampled(rate)
             for batch in _batches((round(time * rate), frame.pixels(PICTURE_SIDE)) for time, frame in frames):
-                places, pictures = zip(*batch, strict=True)
-                yield {"video": encoder.encode(pictures), "video_places": np.array(places)}
+                ticks, pictures = zip(*batch, strict=True)
+                yield {"video": encoder.encode(pictures), "video_places": np.array(ticks)}
 
     def __call__(self, recording: Any, return_tensors: str = "pt") -> BatchFeature:
         """All of a recording's windows at once, for `model(**inputs)`. Row `k - 1` is the window `[k - 5, k)`."""
@@ -122,7 +122,7 @@ def encoded_seconds(features: Features) -> float:
 
 def paper_windows(features: Features, ends: np.ndarray) -> dict[str, torch.Tensor]:
     """Each modality's tokens and mask for the windows that end at these whole seconds."""
-    windows = {}
+    windows: dict[str, torch.Tensor] = {}
     for name in (name for name in PAPER_TOKENS if name in features):
         rows, places, count = np.asarray(features[name]), features.get(f"{name}_places"), PAPER_TOKENS[name]
         wanted = -(-(ends[:, None] - WINDOW_SECONDS) * count // WINDOW_SECONDS) + np.arange(count)
