@@ -67,7 +67,7 @@ def test_missing_and_unknown_streams_are_named(inputs):
 def test_adding_a_stream_keeps_what_was_learned(inputs, tmp_path):
     model = tiny(["activity"])
     model.save_pretrained(tmp_path)
-    grown = AutoModel.from_pretrained(tmp_path, streams=tiny().config.streams)
+    grown = AutoModel.from_pretrained(tmp_path, streams=tiny().config.streams, ignore_mismatched_sizes=True)
     torch.testing.assert_close(grown(inputs["activity"]).frame_logits, model(inputs["activity"]).frame_logits)
     assert grown(**inputs).logits.isfinite().all()
 

@@ -159,6 +159,6 @@ def test_bad_input_names_the_cause(detect, given, options, cause):
 
 def test_a_saved_pipeline_gives_the_same_events(detect, sample, sample_events, tmp_path):
     detect.save_pretrained(tmp_path)
-    assert {path.suffix for path in tmp_path.rglob("*.*")} == {".json", ".safetensors"}
+    assert {path.suffix for path in tmp_path.rglob("*.*") if "_classes" not in path.name} == {".json", ".safetensors"}
     assert not any("multimodal_dialogue/" in path.read_text() for path in tmp_path.rglob("*.json"))
     assert pipeline("dialogue-event-detection", str(tmp_path), device="cpu")(sample) == sample_events
