@@ -54,5 +54,6 @@ class LoadedEncoders:
         model = self.segmentation
         # The model normalises its input, but not fully when that is very quiet.
         level = chunks / (np.abs(chunks).max(1, keepdims=True) + 1e-9)
-        with torch.inference_mode():
+        native = self.device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        with torch.inference_mode(), torch.autocast("cpu", enabled=native):
             return model(torch.from_numpy(level).to(self.device)).activity.cpu().numpy()

@@ -12,15 +12,21 @@ from scipy.cluster import hierarchy
 
 from .pieces import Piece
 
-CLEAR_SECONDS = 0.9  # alone; a shorter piece cannot found a person
+CLEAR_SECONDS = 0.8  # alone; a shorter piece cannot found a person
 MOST_FOUNDERS = 2000  # pieces that are clustered; the rest join the people that these found
 MEMORY = 6.0  # seconds over which a slot says anything about a voice
 SAME_SLOT, OTHER_SLOT, AT_ONCE = 1.5, -1.0, -6.0  # log odds that two pieces are one person's
-USUAL_SPREAD = 0.09  # the cosine distance between two pieces of one turn; other distances are multiples of it
-ONE_VOICE, DOUBT, LINK_WEIGHT = 1.3, 0.3, 0.25
-SHARPNESS, COVER = 7.0, 0.5
 NAMED = 4.0  # log odds that a transcript's name is right
-PRESENCE_SECONDS = 20
+USUAL_SPREAD, PRIOR_PIECES = 0.075, 10  # the cosine distance within one voice, and how many pieces that guess is worth
+
+# Two groups are one person if they are less than ONE_VOICE times as far apart as their own pieces are. A group that is
+# small, or a small share of the talk, or that shares a slot with the other, has to be further away than that.
+ONE_VOICE, SURELY_ONE = 1.3, 1.0
+SMALL, RARE, SHARED_SLOT = 0.3, 0.08, 0.15
+
+SHARPNESS = 10.0  # log odds for being nearer to one voice by a whole spread
+COVER = 0.4  # how much of an overlapped piece's likeness is the other voice's
+PRESENCE, PRESENCE_SECONDS = 0.7, 20
 
 
 class Voices:
@@ -44,7 +50,7 @@ class Voices:
         # A telephone or a room makes all voices more alike, so the spread of one is measured in each recording.
         one, other = (self.clear[i] for i in (self.links[self.clear][:, self.clear] > 0.8 * SAME_SLOT).nonzero())
         distances = 1 - (self.embeddings[one] * self.embeddings[other]).sum(1)
-        self.spread = (distances.sum() + 10 * USUAL_SPREAD) / (len(one) + 10)
+        self.spread = (distances.sum() + PRIOR_PIECES * USUAL_SPREAD) / (len(one) + PRIOR_PIECES)
 
     def _links(self, apart: Iterable[tuple[int, int]]) -> sparse.csr_array:
         """The log odds, from the slots alone, that two nearby pieces are one person's."""
@@ -67,8 +73,10 @@ class Voices:
         founders = self.clear[:: -(-len(self.clear) // MOST_FOUNDERS) or 1]
         if len(founders) < 2:
             return np.eye(1)[np.zeros(len(self.starts), int)] * (self.alone == self.alone.max(initial=0))[:, None]
-        vectors = self.embeddings[founders]
-        smoothed = vectors + 0.4 * (self.links.maximum(0)[founders][:, self.clear] @ self.embeddings[self.clear])
+        smoothed = self.embeddings[founders] + 0.4 * (
+            self.links.maximum(0)[founders][:, self.clear] @ self.embeddings[self.clear]
+        )
+        # Ward's method makes many small groups first, which are less noisy to compare than single pieces.
         tree = hierarchy.linkage(smoothed / np.linalg.norm(smoothed, axis=1, keepdims=True), "ward")
         groups = hierarchy.fcluster(tree, max(round(2.5 * len(founders) ** 0.5), count or 1), "maxclust")
         members = np.zeros((len(self.starts), groups.max()))
@@ -76,16 +84,22 @@ class Voices:
         return self._merged(members, count)
 
     def _merged(self, members: np.ndarray, count: int | None) -> np.ndarray:
-        """Join groups for as long as two are about as alike as one person's pieces are, or until `count` are left."""
+        """Join groups for as long as two are about as alike as one person's pieces are. `count` is the most to leave."""
         votes = self.links.copy()
         votes.data = votes.data.clip(-SAME_SLOT)
-        while (people := members.shape[1]) > (count or 1):
+        while (people := members.shape[1]) > 1:
             sizes = members.sum(0)
             means, fewer = members.T @ self.embeddings / sizes[:, None], np.minimum.outer(sizes, sizes)
-            slots = members.T @ (votes @ members) / (fewer + 1)
-            apart = (1 - means @ means.T) / self.spread - DOUBT / np.sqrt(fewer) - LINK_WEIGHT * slots.clip(-1.5, 1.5)
+            distances = 1 - means @ means.T
+            scatter, freedom = distances.diagonal() * sizes, sizes - 1
+            within = (scatter[:, None] + scatter + PRIOR_PIECES * self.spread) / (
+                freedom[:, None] + freedom + PRIOR_PIECES
+            )
+            slots = (members.T @ (votes @ members) / (fewer + 1)).clip(-1.5, 1.5)
+            doubt = SMALL / np.sqrt(fewer) + RARE * np.log(sizes.sum() / (2 * fewer))
+            apart = distances / within - doubt - SHARED_SLOT * slots
             np.fill_diagonal(apart, np.inf)
-            if apart.min() > ONE_VOICE and not count:
+            if (people <= count and apart.min() > SURELY_ONE) if count else apart.min() > ONE_VOICE:
                 break
             kept, joined = divmod(int(apart.argmin()), people)
             members[:, kept] += members[:, joined]
@@ -122,4 +136,4 @@ class Voices:
         talk = np.zeros((seconds.max() + 1, chances.shape[1]))
         np.add.at(talk, seconds, chances * np.sqrt(self.ends - self.starts)[:, None])
         near = ndimage.gaussian_filter1d(talk, PRESENCE_SECONDS, axis=0)[seconds]
-        return 0.7 * np.log(near + 0.3 * talk.mean(0) + 1e-3)
+        return PRESENCE * np.log(near + 0.3 * talk.mean(0) + 1e-3)

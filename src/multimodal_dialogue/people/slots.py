@@ -4,15 +4,19 @@ A slot follows one voice for as long as it keeps talking. After some seconds of 
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, compress, islice, pairwise
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from ..encoders.segmentation import CHUNK_SECONDS, FRAME_RATE, ORDERS, SAMPLES_PER_FRAME, SLOTS
 from ..media.audio import in_blocks
 
 CHUNK = CHUNK_SECONDS * FRAME_RATE
 MIN_CHUNK = FRAME_RATE // 2
+NEAR, FAINT = 3 * FRAME_RATE // 2, 0.25
+
+Timed = tuple[int, np.ndarray]  # a chunk's first frame, and its samples or activity
 
 
 def track_slots(
@@ -23,19 +27,36 @@ def track_slots(
     Args:
         pieces: Consecutive mono audio.
         segment: Maps chunks `(batch, samples)` to their activity `(batch, frames, SLOTS)`.
-        step: Seconds from one chunk to the next.
+        step: Seconds from one chunk to the next. Where one voice talks alone, every other chunk may be left out.
     """
     chunks = _chunks(pieces, round(step * FRAME_RATE))
 
-    def segmented() -> Iterator[tuple[int, np.ndarray]]:
-        while batch := list(islice(chunks, batch_size)):
-            starts, audio = zip(*batch, strict=True)
-            yield from zip(starts, segment(np.stack(audio)), strict=True)
+    def run(batch: list[Timed]) -> list[Timed]:
+        found = segment(np.stack([audio for _, audio in batch])) if batch else []
+        return [(start, activity) for (start, _), activity in zip(batch, found, strict=True)]
+
+    def segmented() -> Iterator[Timed]:
+        done: list[Timed] = []
+        while batch := list(islice(chunks, 2 * batch_size - (not done))):
+            # Every other chunk first, and the last. They show where those in between are needed.
+            between = batch[int(not done) : -1 : 2]
+            coarse = run([chunk for chunk in batch if not any(chunk is other for other in between)])
+            sides = pairwise([*done[-1:], *coarse])
+            lively = (4 * step > CHUNK_SECONDS or _voices_meet(*side) for side in sides)
+            done = sorted(coarse + run(list(compress(between, lively))), key=lambda chunk: chunk[0])
+            yield from done
 
     return stitch(segmented())
 
 
-def _chunks(pieces: Iterable[np.ndarray], step: int) -> Iterator[tuple[int, np.ndarray]]:
+def _voices_meet(earlier: Timed, later: Timed) -> bool:
+    """Whether either chunk has two voices close together in the stretch that the two share."""
+    offset = later[0] - earlier[0]
+    shared = earlier[1][max(offset - NEAR, 0) :], later[1][: CHUNK - offset + NEAR]
+    return any(((maximum_filter1d(part, NEAR, axis=0) > FAINT).sum(1) > 1).any() for part in shared)
+
+
+def _chunks(pieces: Iterable[np.ndarray], step: int) -> Iterator[Timed]:
     """Chunks with their first frames. The last ends with the recording, as padding would skew its normalisation."""
     held, end = np.zeros(0, np.float32), 0
     blocks = in_blocks(pieces, step * SAMPLES_PER_FRAME)
@@ -49,7 +70,7 @@ def _chunks(pieces: Iterable[np.ndarray], step: int) -> Iterator[tuple[int, np.n
             yield max(0, end - CHUNK), np.pad(held, (0, max(0, MIN_CHUNK * SAMPLES_PER_FRAME - len(held))))
 
 
-def stitch(chunks: Iterable[tuple[int, np.ndarray]]) -> Iterator[np.ndarray]:
+def stitch(chunks: Iterable[Timed]) -> Iterator[np.ndarray]:
     """Average overlapping chunks, each with its slots in the order that agrees best with those before it.
 
     Args:
