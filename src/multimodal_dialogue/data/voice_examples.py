@@ -41,7 +41,7 @@ def _voices(scene: Scene, rng: np.random.Generator) -> Iterator[tuple[list[np.nd
     talk = [np.repeat(frames > 0, BAND_RATE // FRAME_RATE)[: len(levels)] for frames in scene.talk().values()]
     for own in talk:
         alone = np.flatnonzero(own & (np.sum(talk, axis=0) == 1))
-        brief = [slice(first, stop) for first, stop in positive_runs(own) if 10 < stop - first < BRIEF]
+        brief = [np.arange(first, stop) for first, stop in positive_runs(own) if 10 < stop - first < BRIEF]
         for _ in range(1 + min(len(alone) // 300, 4) if len(alone) > BRIEF else 0):
             voice, count = _changed(levels, 1, rng), min(len(alone) // 100 + 1, 5)
             sizes = np.where(rng.random(count) < 0.8, FRAMES, rng.integers(BRIEF, FRAMES, count))

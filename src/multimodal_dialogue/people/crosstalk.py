@@ -79,7 +79,7 @@ class Crosstalk:
                 self.leads[other] &= (balance < middle) | ~active[one]
 
     def sounds(self, channel: int) -> np.ndarray:
-        """Whether each frame has more than noise and leaks explain, is as loud as a word, and has a leak: three rows."""
+        """Three rows: whether each frame has a sound of its own, one as loud as a word, and a leak."""
         if self.leads[channel].sum() < FEWEST:
             return np.zeros((3, len(self.levels)), bool)
         heard = _power(self.levels[:, channel])

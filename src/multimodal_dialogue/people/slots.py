@@ -32,7 +32,7 @@ def track_slots(
     chunks = _chunks(pieces, round(step * FRAME_RATE))
 
     def run(batch: list[Timed]) -> list[Timed]:
-        found = segment(np.stack([audio for _, audio in batch])) if batch else []
+        found: Iterable[np.ndarray] = segment(np.stack([audio for _, audio in batch])) if batch else []
         return [(start, activity) for (start, _), activity in zip(batch, found, strict=True)]
 
     def segmented() -> Iterator[Timed]:

@@ -68,7 +68,7 @@ class SlotEvents:
             chances = self._with_listener(chances, expected=bool(count))
         order = np.argsort([piece.start for piece in self.pieces], kind="stable")
         appearing = list(dict.fromkeys(chances[order].argmax(1).tolist()))
-        chances = chances[:, appearing]
+        chances = chances.take(appearing, axis=1)
         return [f"SPEAKER_{number}" for number in range(1, len(appearing) + 1)], chances / chances.sum(1, keepdims=True)
 
     def _with_listener(self, chances: np.ndarray, expected: bool) -> np.ndarray:
