@@ -1,9 +1,9 @@
 """Adding the nods and smiles of everyone in view to a recording's spoken events."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -16,15 +16,16 @@ from ..media.container import MediaSource
 from ..media.video import VideoReader, has_video
 from ..models.mixer import MixerForDialogueEvents
 from ..models.mixer.face_windows import resting_face
-from ..people.face_voices import TALKING, lip_flutter, tie_voices
+from ..people.face_voices import STIRRING, TALKING, lip_flutter, tie_voices
 from ..timeline import CUES, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEvents, Span
 from ..turns import FLOOR_MEMORY
-from ..windows import positive_runs
+from ..windows import joined_runs, positive_runs
 from .cues import Cue, CueCalibration, find_cues, joined, score_trace
 
 logger = logging.getLogger(__name__)
 
 SHORTEST_TURN = 1.0  # seconds; a briefer word takes no floor, so the nod that comes with a "yeah" counts
+PAUSE = 0.8  # seconds for which a speaker's lips may seem to rest
 SHORTEST_BEFORE, SHORTEST_AFTER = 0.4, 1.0  # what must be left of a cue before its maker's turn, or after it
 # Reasons go into result files, so they name no path.
 UNTRAINED = "This model was not trained on faces."
@@ -77,17 +78,28 @@ def add_nonverbal(
 
     duration = max(result.duration, video.duration)
     frames = int(np.ceil(duration * FACE_RATE)) + 1
-    seen, floors = _name_faces(faces, talk, result, frames)
+    floors = {name: _voice_floor(name, spurts, result, frames) for name, spurts in talk.items()}
+    heard = frames_in(chain(*talk.values()), frames) if talk else np.ones(frames, bool)
+    seen, cues = _name_faces(faces, talk, frames), {}
+    for name, traces in seen.items():
+        if name in talk:
+            cues[name] = list(_cues(model, traces, floors[name], threshold))
+            continue
+        # Plain talking rules a cue out. Slighter movement of the lips is talk only where the model saw no cue.
+        flutter = np.zeros(frames, np.float32)
+        flutter[frames_of(traces)] = lip_flutter(traces)
+        cues[name] = list(_cues(model, traces, _turns(heard & (flutter > TALKING)), threshold))
+        floors[name] = _turns(heard & (flutter > STIRRING), PAUSE) & ~frames_in((one[1] for one in cues[name]), frames)
     excluded = frames_in(exclude, frames)
     events, people = list(result), {name: dict.fromkeys(TIMES) | times for name, times in result.people.items()}
     holders = {name: floor for name, floor in floors.items() if name in talk or not talk}
     for name, traces in seen.items():
         shown = frames_of(traces)
         shown = shown[~excluded[shown]]
-        in_view, listening = (min(count / FACE_RATE, duration) for count in (len(shown), (~floors[name][shown]).sum()))
+        in_view, listening = (min(part / FACE_RATE, duration) for part in (len(shown), (~floors[name][shown]).sum()))
         times = {"time_in_view": round(float(in_view), 2), "listening_in_view": round(float(listening), 2)}
         people[name] = people.get(name, dict.fromkeys(TIMES)) | times
-        for kind, cue, score in _cues(model, traces, floors[name], threshold):
+        for kind, cue, score in cues[name]:
             if not any(span.start <= cue.start < span.end for span in exclude):
                 events.append(_event(kind, cue, score, name, _addressee(holders, name, cue.start), duration))
     reasons = {label: reason for label, reason in result.not_analysed.items() if label != NONVERBAL_LISTENING}
@@ -102,33 +114,26 @@ def _find_faces(video: VideoReader, progress: Progress | None) -> list[list[Trac
     return link_tracks(track_faces(video, torch.get_num_threads(), progress))
 
 
-def _name_faces(
-    faces: list[list[Trace]], talk: dict[str, list[Span]], result: DialogueEvents, frames: int
-) -> tuple[dict[str, list[Trace]], dict[str, np.ndarray]]:
-    """Each seen person's traces, and the frames at which each person, seen or heard, holds the floor."""
-    voices = {name: frames_in(spurts, frames) for name, spurts in talk.items()}
-    floors = {}
-    for name, heard in voices.items():
-        own = (Span(e["start"], e["end"]) for e in result if e["label"] == VERBAL_LISTENING and e["speaker"] == name)
-        floors[name] = _turns(heard & ~frames_in(own, frames))
-    anyone = np.any(list(voices.values()), axis=0) if voices else True
-    tied, seen = tie_voices(faces, voices), defaultdict[str, list[Trace]](list)
-    numbered = (name for number in range(1, len(faces) + len(talk) + 1) if (name := f"FACE_{number}") not in talk)
+def _name_faces(faces: list[list[Trace]], talk: dict[str, list[Span]], frames: int) -> dict[str, list[Trace]]:
+    """Each seen person's traces, under their voice's name or else a number."""
+    tied = tie_voices(faces, {name: frames_in(spurts, frames) for name, spurts in talk.items()})
+    numbered = (name for number in count(1) if (name := f"FACE_{number}") not in talk)
+    seen: dict[str, list[Trace]] = {}
     for index, traces in enumerate(faces):
-        name = tied[index] if index in tied else next(numbered)
-        seen[name] = sorted(seen[name] + traces, key=lambda trace: trace.first)
-        if index not in tied:
-            moving = np.zeros(frames, bool)
-            moving[frames_of(traces)] = lip_flutter(traces) > TALKING
-            floors[name] = _turns(moving & anyone)
-    return seen, floors
+        seen.setdefault(tied[index] if index in tied else next(numbered), []).extend(traces)
+    return seen
 
 
-def _turns(speaking: np.ndarray) -> np.ndarray:
-    """Without the brief runs."""
-    for first, stop in positive_runs(speaking):
-        speaking[first:stop] = stop - first >= SHORTEST_TURN * FACE_RATE
-    return speaking
+def _voice_floor(name: str, spurts: list[Span], events: DialogueEvents, frames: int) -> np.ndarray:
+    """The frames at which a voice holds the floor."""
+    own = (Span(e["start"], e["end"]) for e in events if e["label"] == VERBAL_LISTENING and e["speaker"] == name)
+    return _turns(frames_in(spurts, frames) & ~frames_in(own, frames))
+
+
+def _turns(speaking: np.ndarray, pause: float = 0.0) -> np.ndarray:
+    """With pauses shorter than `pause` filled, and without the brief runs."""
+    runs = joined_runs(speaking, pause * FACE_RATE, SHORTEST_TURN * FACE_RATE)
+    return frames_in((Span(first / FACE_RATE, stop / FACE_RATE) for first, stop in runs), len(speaking))
 
 
 def _cues(
