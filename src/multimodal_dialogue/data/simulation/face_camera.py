@@ -1,7 +1,7 @@
 """What a camera and the landmark model make of a simulated face."""
 
 import numpy as np
-from scipy import signal
+from scipy import ndimage, signal
 
 from ...encoders.face_traces import FACE_RATE, MOUTH, PITCH, ROLL, SIZE, SMILE, YAW, X, Y
 from ...models.mixer.face_windows import DEGREES_PER_WIDTH, SMALL_FACE
@@ -69,12 +69,15 @@ class Camera:
             values[:, SMILE] += (lowered / 6).clip(0, 1) * rng.uniform(0.3, 0.8) * (1 + 0.2 * errors[:, SMILE])
         values[:, PITCH] *= 1 - rng.uniform(0, 0.4) * min(small, 1)
         values[:, PITCH] += values[:, MOUTH] * rng.normal(0, 12)
-        parted = rng.random() < 0.35  # the gap between such lips is far less steady than that of closed ones
-        shakiness = between(rng, 0.001, 0.0025) if parted else between(rng, 0.0001, 0.0015)
-        values[:, MOUTH] += errors[:, MOUTH] * shakiness * (1 + 1.5 * small) + parted * 0.03
-        values[:, MOUTH] += np.tanh(values[:, PITCH] / 8) * (
-            rng.normal(-0.008, 0.012) if parted else rng.normal(0, 0.002)
-        )
+        if rng.random() < 0.35:  # the gap between parted lips is unsteady, and seems to close as the head goes down
+            tilt = values[:, PITCH] - ndimage.gaussian_filter1d(values[:, PITCH], 2 * FACE_RATE)
+            speed = np.abs(np.gradient(values[:, [PITCH, YAW]], axis=0)).sum(1).clip(max=5)
+            shakiness = between(rng, 0.0007, 0.0025) * (1 + 1.5 * small) + speed * rng.uniform(0, 0.0015)
+            gap = 0.03 + np.tanh(tilt / rng.uniform(4, 15)) * rng.normal(-0.012, 0.012)
+            values[:, MOUTH] += (gap + errors[:, MOUTH] * shakiness).clip(0)
+        else:
+            values[:, MOUTH] += errors[:, MOUTH] * between(rng, 0.0001, 0.0015) * (1 + 2 * small)
+            values[:, MOUTH] += np.tanh(values[:, PITCH] / 8) * rng.normal(0, 0.003)
         values[:, :POSE] += errors[:, :POSE] * [self.noise, 0.8 * self.noise, 0.4 * self.noise, shift, shift, 2 * shift]
         return values
 
