@@ -138,3 +138,11 @@ def test_a_real_interview(classify, data):
     assert result["passages"][0]["words"] > 150
     assert "death penalty" in result["shots"][1]["text"]
     assert result["scores"][0]["label"] in ("explains", "discusses")
+
+
+def test_the_manuals_example_runs(root, capsys):
+    for example in re.findall(
+        r"```python\n(.*?)```", (root / "docs" / "style.md").read_text(encoding="utf-8"), re.DOTALL
+    ):
+        exec(example, {})
+    assert "'teaches'" in capsys.readouterr().out

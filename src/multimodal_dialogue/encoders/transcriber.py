@@ -24,7 +24,7 @@ LEAD_IN = 0.3
 MOST_TOKENS_A_SECOND = 25  # of voice; nobody speaks this fast
 LEAST_LOG_PROBABILITY = -1.5  # per token
 # Music, barks and cries can pass for a voice. Whisper then knows no language in them, and writes only a word or two.
-UNSURE_LANGUAGE, FEW_TOKENS = 0.65, 16
+UNSURE_OF_ENGLISH, UNSURE_OF_OTHER, FEW_TOKENS = 0.65, 0.9, 16
 ENGLISH_ODDS = 5  # small models take accented English for a rare language
 
 
@@ -137,17 +137,17 @@ class Transcriber:
         while waiting:
             waiting = [(result, clip.after(clip.voiced[0] - LEAD_IN)) for result, clip in waiting]
             hidden = torch.cat([self._encode(clip.sound, device) for _, clip in waiting])
-            codes, certainties = self._detect(hidden)
+            codes, doubts = self._detect(hidden)
             for (result, _), code in zip(waiting, codes, strict=True):
                 result.language = result.language or code
             prompts = [self._prompt(result.language or "en", translate) for result, _ in waiting]
             unfinished, decoded = [], decode(self.model, hidden, prompts)
-            for (result, clip), segments, certainty in zip(waiting, decoded, certainties, strict=True):
+            for (result, clip), segments, unsure in zip(waiting, decoded, doubts, strict=True):
                 if len(segments) > 1 and segments[-1].end is None:
                     segments.pop()  # it broke off, so the next pass hears it again
                 heard = [utterance for segment in segments if (utterance := self._utterance(segment, clip))]
                 variety = len({token for segment in segments for token in segment.tokens})
-                if certainty < UNSURE_LANGUAGE and (variety < FEW_TOKENS or not heard):
+                if unsure and (variety < FEW_TOKENS or not heard):
                     continue
                 result.utterances += heard
                 if segments and segments[-1].end:
@@ -162,14 +162,15 @@ class Transcriber:
         place(self.model, device)
         return self.model.get_encoder()(spectra.to(device, self.model.dtype)).last_hidden_state
 
-    def _detect(self, hidden: torch.Tensor) -> tuple[list[str], list[float]]:
-        """Each clip's language, and the chance of the likeliest one."""
+    def _detect(self, hidden: torch.Tensor) -> tuple[list[str], list[bool]]:
+        """Each clip's language, and whether Whisper is unsure of it."""
         if not self.languages:
-            return ["en"] * len(hidden), [1.0] * len(hidden)
+            return ["en"] * len(hidden), [False] * len(hidden)
         codes, chances = list(self.languages), language_chances(self.model, hidden)
-        certainties = chances.amax(1).tolist()
-        chances[:, codes.index("en")] *= ENGLISH_ODDS
-        return [codes[index] for index in chances.argmax(1).tolist()], certainties
+        english = codes.index("en")
+        unsure = (chances[:, english] < UNSURE_OF_ENGLISH) & (chances.amax(1) < UNSURE_OF_OTHER)
+        chances[:, english] *= ENGLISH_ODDS
+        return [codes[index] for index in chances.argmax(1).tolist()], unsure.tolist()
 
     def _prompt(self, language: str, translate: bool) -> list[int]:
         settings = self.model.generation_config

@@ -24,7 +24,8 @@ class SpeakingStylePipeline(Pipeline):
     """Says whether a conversation explains, confronts, discusses, teaches or threatens.
 
     A conversation is the path of a video, a sound file or a transcript, a list of `{"speaker", "text"}` turns, or a
-    dict with `media`, `transcript`, `turns`, or `raw` and `sampling_rate`. A dict may also hold `shots` and `exclude`.
+    dict with `media`, `transcript`, `turns`, or `raw` and `sampling_rate`. A dict may also hold `shots`, `exclude`
+    and `audio_stream`.
     A list of conversations gives a list of results, and a dataset or other iterable gives an iterator.
 
     Args:

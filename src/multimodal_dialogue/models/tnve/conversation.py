@@ -18,10 +18,11 @@ from ...media.audio import SAMPLE_RATE, AudioReader
 from ...media.container import has_audio, name_of
 from ...media.shots import find_cuts
 from ...media.video import VideoReader, has_video
+from ...recording import _count
 from ...timeline import Span, Utterance
 
 SOURCES = ("media", "raw", "array", "transcript", "turns")
-KEYS = (*SOURCES, "sampling_rate", "shots", "exclude")
+KEYS = (*SOURCES, "sampling_rate", "audio_stream", "shots", "exclude")
 FORMS = 'a path, a list of turns, or a dict with "media", "transcript", "turns", or "raw" and "sampling_rate"'
 
 
@@ -60,7 +61,7 @@ class Conversation:
         if "transcript" in given or "turns" in given:
             conversation._read_words(given.get("transcript", given.get("turns")), lines="turns" in given)
         if "media" in given:
-            conversation._open(given["media"])
+            conversation._open(given["media"], _count(given, "audio_stream"))
         elif "raw" in given or "array" in given:
             samples = given["raw" if "raw" in given else "array"]
             conversation.audio = AudioReader({"raw": samples, "sampling_rate": given.get("sampling_rate")})
@@ -73,13 +74,13 @@ class Conversation:
             raise InputError("Turns with no start and end cannot be placed in a recording; pass them alone.")
         return conversation
 
-    def _open(self, media: Any) -> None:
+    def _open(self, media: Any, stream: int | None) -> None:
         media = media.read() if hasattr(media, "read") else media
         if not isinstance(media, str | os.PathLike | bytes):
             raise InputError(f'"media" is a path or a file\'s bytes, not {type(media).__name__}.')
         sound, pictures = (io.BytesIO(media) if isinstance(media, bytes) else media for _ in range(2))
         self.name = name_of(sound)
-        self.audio = AudioReader(sound) if has_audio(sound) else None
+        self.audio = AudioReader(sound, stream) if has_audio(sound) else None
         self.video = VideoReader(pictures) if has_video(pictures) else None
 
     def _read_words(self, source: Any, lines: bool) -> None:
