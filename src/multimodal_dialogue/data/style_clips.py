@@ -88,7 +88,7 @@ def read_clip_table(path: Path, videos: Path | None = None) -> list[Clip]:
         if not {"file", "label"} <= set(row):
             raise InputError(f"{where}: the row needs both a file and a label.")
         paths = {key: (videos or path.parent) / row[key].replace("\\", "/") for key in row.keys() - {"label", "split"}}
-        file = paths.pop("file")
+        file, row["label"] = paths.pop("file"), row["label"].rstrip(".")
         given = paths | {"transcript" if is_transcript(file) else "media": file} if file.is_file() else None
         clips.append(Clip(row["file"], row["label"], split_named(row.get("split"), where), given))
         spellings[row["label"].casefold()][row["label"]] += 1

@@ -69,6 +69,8 @@ class StyleSources:
         counts = Counter(examples.splits)
         used = ", ".join(f"{counts[split]} {split}" for split in ("train", "validation", "test"))
         text = f"Clips used: {used}; with {', '.join(examples.modalities)}."
+        labels = Counter(examples.label_names[index] for index in examples.labels)
+        text = f"Labels: {', '.join(f'{label} ({labels[label]})' for label in examples.label_names)}.\n{text}"
         if self.left_out:
             missing = sum(clip.given is None for clip, _ in self.left_out)
             text += f" Left out: {missing} missing and {len(self.left_out) - missing} unusable, "
