@@ -34,7 +34,7 @@ class SharedEncoder(Protocol):
 ShotEncoder = Callable[[Sequence[Any], torch.device], np.ndarray]
 
 
-def _frozen(repo_id: str, revision: str | None) -> Any:
+def load_frozen(repo_id: str, revision: str | None) -> Any:
     return AutoModel.from_pretrained(repo_id, revision=revision, use_safetensors=True, dtype="float32")
 
 
@@ -49,7 +49,7 @@ class TextEncoder:
 
     def __init__(self, repo_id: str, revision: str | None = None, layers: Sequence[int] = (-1,)) -> None:
         self.vocabulary = AutoTokenizer.from_pretrained(repo_id, revision=revision)
-        self.model, self.layers = _frozen(repo_id, revision), layers
+        self.model, self.layers = load_frozen(repo_id, revision), layers
 
     def __call__(self, shots: Sequence[str], device: torch.device) -> np.ndarray:
         sentences: list[list[str]] = [[]]
@@ -96,7 +96,7 @@ class WaveEncoder:
 
     def __init__(self, repo_id: str, revision: str | None = None) -> None:
         self.extractor = AutoFeatureExtractor.from_pretrained(repo_id, revision=revision)
-        self.model = _frozen(repo_id, revision)
+        self.model = load_frozen(repo_id, revision)
 
     def __call__(self, shots: Sequence[np.ndarray], device: torch.device) -> np.ndarray:
         place(self.model, device)
@@ -117,7 +117,7 @@ class PictureEncoder:
         from transformers import AutoImageProcessor  # slow to import, and needed only here
 
         self.images = AutoImageProcessor.from_pretrained(repo_id, revision=revision, backend="pil")
-        self.model = _frozen(repo_id, revision)
+        self.model = load_frozen(repo_id, revision)
         if getattr(self.model.config, "num_frames", frames) != frames:
             raise ValueError(f"{repo_id} takes {self.model.config.num_frames} `frames` a shot, not {frames}.")
 

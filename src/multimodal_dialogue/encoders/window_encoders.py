@@ -6,19 +6,16 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn import functional
-from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
+from transformers import AutoImageProcessor, AutoTokenizer
 
 from ..errors import InputError
 from ..media.audio import SAMPLE_RATE, in_blocks
 from ..windows import WINDOW_SECONDS
 from .precision import place
+from .shot_encoders import load_frozen
 
 WAVE_RATE = 50
 HOP, FIELD = SAMPLE_RATE // WAVE_RATE, 400  # samples
-
-
-def _load(repo_id: str, revision: str | None) -> Any:
-    return AutoModel.from_pretrained(repo_id, revision=revision, use_safetensors=True).eval()
 
 
 def _array(features: torch.Tensor) -> np.ndarray:
@@ -29,7 +26,7 @@ class WaveEncoder:
     """The latent convolutional features of wav2vec 2.0, or of a model built like it, such as HuBERT or WavLM."""
 
     def __init__(self, device: torch.device, repo_id: str, revision: str | None = None) -> None:
-        model, self.device = _load(repo_id, revision), device
+        model, self.device = load_frozen(repo_id, revision), device
         if np.prod(getattr(model.config, "conv_stride", 0)) != HOP:
             raise InputError(f"{repo_id} is not a speech model like wav2vec 2.0, with {WAVE_RATE} frames a second.")
         self.layers = model.feature_extractor
@@ -48,7 +45,10 @@ class TokenEncoder:
     """The last hidden states of a language model, such as OPT."""
 
     def __init__(self, device: torch.device, repo_id: str, revision: str | None = None) -> None:
-        self.model, self.splitter = _load(repo_id, revision), AutoTokenizer.from_pretrained(repo_id, revision=revision)
+        self.model, self.splitter = (
+            load_frozen(repo_id, revision),
+            AutoTokenizer.from_pretrained(repo_id, revision=revision),
+        )
         place(self.model, device)
 
     def encode(self, texts: Sequence[str], most: int) -> list[np.ndarray]:
@@ -66,7 +66,7 @@ class FrameEncoder:
     """CLIP's embedding of a picture, or the first token of another vision model, such as DINOv2."""
 
     def __init__(self, device: torch.device, repo_id: str, revision: str | None = None) -> None:
-        self.model = _load(repo_id, revision)
+        self.model = load_frozen(repo_id, revision)
         self.preparer = AutoImageProcessor.from_pretrained(repo_id, revision=revision, backend="pil")
         place(self.model, device)
 

@@ -100,8 +100,7 @@ def model_card(model: Any, processor: Any, name: str, license: str | None = None
     config, task = model.config, TASKS.get(model.config.model_type, EVENT_TASK)
     known, sources = config.provenance or {}, encoders_of(processor)
     encoders = [(role, source, LICENCES.get(source, "see its model card")) for role, source in sources.items()]
-    metrics = "None were stored with this checkpoint. Those of the shipped ones are in the project's `model_cards/`."
-    metrics = "See below." if notes and history(model) in ([one] for one in SHIPPED.values()) else metrics
+    metrics = "The checkpoint itself stores none. Those of the shipped ones are in the project's `model_cards/`."
     if known.get("figures"):
         metrics = f"{markdown_table(known['figures'])}\n\n{known['method']}"
     card = CARD.format(

@@ -1,6 +1,5 @@
 """The `speaking-style-classification` task."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -10,6 +9,7 @@ from transformers import Pipeline
 
 from ..encoders.shot_encoders import SharedEncoder
 from ..errors import InputError
+from ..hub.sharing import Shareable
 from ..models.tnve import TNvEConfig, TNvEProcessor
 from ..models.tnve.configuration_tnve import checked_modalities
 from ..models.tnve.conversation import KEYS, Conversation, is_turns
@@ -20,7 +20,7 @@ from .style_scores import StyleScores, judge, ranked, word_count
 LEAST_ENGLISH = 0.2  # function words are about half of English talk, and under a fifth of other languages'
 
 
-class SpeakingStylePipeline(Pipeline):
+class SpeakingStylePipeline(Shareable, Pipeline):
     """Says whether a conversation explains, confronts, discusses, teaches or threatens.
 
     A conversation is the path of a video, a sound file or a transcript, a list of `{"speaker", "text"}` turns, or a
@@ -156,11 +156,6 @@ class SpeakingStylePipeline(Pipeline):
             "passages": timeline,
             "shots": shots,
         }
-
-    def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
-        """Save the model and the processor. The inherited method drops the processor and copies this source file."""
-        self.model.save_pretrained(save_directory, **kwargs)
-        self.processor.save_pretrained(save_directory)
 
 
 def _seems_english(conversation: Conversation) -> bool:

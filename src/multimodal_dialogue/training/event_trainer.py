@@ -11,10 +11,9 @@ from ..data.window_examples import collate_windows
 from ..pipelines.decoding import input_kind
 from .calibration import fit_calibrations, store
 from .loss_parts import LossPartsTrainer
-from .shared_trainer import SharingTrainer
 
 
-class DialogueEventTrainer(SharingTrainer, LossPartsTrainer):
+class DialogueEventTrainer(LossPartsTrainer):
     """Trains on [`WindowExamples`], logs each part of the loss, and calibrates the result.
 
     Rare onsets count `config.positive_weight` times in the loss, which `calibrate` then corrects for. An `unscored`

@@ -4,13 +4,12 @@ from collections import defaultdict
 from typing import Any
 
 import torch
-from transformers import Trainer
+
+from .shared_trainer import SharingTrainer
 
 
-class LossPartsTrainer(Trainer):
+class LossPartsTrainer(SharingTrainer):
     """Logs the mean of each of the model's outputs whose name ends in `_loss`."""
-
-    model: Any
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -4,7 +4,6 @@
 import hashlib
 import json
 import math
-from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from ..errors import InputError
 from ..metrics.style import StyleMetric, earth_movers_distance, proxy_a_distance
 from ..models.tnve import TNvEConfig, TNvEForStyleClassification, TNvEProcessor
 from ..models.tnve.modeling_tnve import KINDS
-from .stages import processes, setting
+from .stages import processes, resume, setting
 from .style_alignment import aligned, fit_alignment
 from .style_presets import PRESETS
 from .style_trainer import StyleTrainer
@@ -94,7 +93,7 @@ class StyleRecipe:
             trainer = StyleTrainer(model, arguments, train_dataset=training, eval_dataset=validation, stage=stage)
             if self.quiet:
                 trainer.remove_callback(PrinterCallback)
-            trainer.train(resume_from_checkpoint=_last_whole_checkpoint(folder))
+            resume(trainer)
         model.classifier.bias.data += model.classifier.bias.new_tensor(self.label_offsets or 0)
         return model.requires_grad_(True).eval()
 
@@ -147,15 +146,6 @@ def _needed(examples: StyleExamples, split: str) -> StyleExamples:
     if split not in examples.splits:
         raise InputError(f"None of the {len(examples)} usable clips is in the {split} split.")
     return examples.split(split)
-
-
-def _last_whole_checkpoint(folder: Path) -> str | None:
-    """A run that is killed while saving leaves a checkpoint without the state, which is written last."""
-    steps = []
-    for path in folder.glob("checkpoint-*/trainer_state.json"):
-        with suppress(ValueError):
-            steps.append(json.loads(path.read_bytes())["global_step"])
-    return str(folder / f"checkpoint-{max(steps)}") if steps else None
 
 
 def _parsed(assignments: list[str]) -> dict[str, Any]:

@@ -37,8 +37,5 @@ class StyleTrainer(LossPartsTrainer):
         model.set_stage(stage)
         super().__init__(model, *args, **{"data_collator": _collate, "compute_metrics": _validation_figures, **kwargs})
 
-    def floating_point_ops(self, inputs: Any) -> int:
-        return 0  # the inherited estimate is for language models, and counts the parameters at every step
-
     def _get_grad_norm(self, model: Any, grad_norm: Any = None) -> Any:
         return grad_norm  # without clipping, it would be computed at every step only to be logged

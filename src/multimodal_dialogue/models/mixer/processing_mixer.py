@@ -22,7 +22,7 @@ from ...people.slots import track_slots
 from ...recording import Recording
 from ...versions import CHECKPOINT_VERSION, check_version
 from ...windows import window_ends
-from ..pretrained import HUB_OPTIONS, CheckpointProcessor  # noqa: F401
+from ..pretrained import CheckpointProcessor
 from .listener_windows import LISTENER_STREAMS, RATES, Features, every_listener, stretches
 
 SEGMENTATION = {

@@ -3,10 +3,10 @@
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
-from transformers import PreTrainedConfig
 
 from ...errors import InputError
 from ...versions import CHECKPOINT_VERSION, check_version
+from ..pretrained import CheckpointConfig
 
 MODALITIES = ("text", "audio", "video")
 STYLES = ("explains", "confronts", "discusses", "teaches", "threatens")
@@ -19,7 +19,7 @@ CHOICES = {
 
 
 @strict
-class TNvEConfig(PreTrainedConfig):
+class TNvEConfig(CheckpointConfig):
     """Configuration of [`TNvEForStyleClassification`]. The default sizes are the paper's.
 
     Args:
@@ -80,10 +80,6 @@ class TNvEConfig(PreTrainedConfig):
             self.id2label = dict(enumerate(STYLES))
         super().__post_init__(**kwargs)
         self.label2id = {label: index for index, label in enumerate(self.labels)}
-
-    @property
-    def labels(self) -> list[str]:
-        return [label for _, label in sorted((self.id2label or {}).items())]
 
     @property
     def selected_modalities(self) -> list[str]:

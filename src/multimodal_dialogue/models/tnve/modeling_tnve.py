@@ -7,10 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import PreTrainedModel, initialization
+from transformers import initialization
 from transformers.utils import ModelOutput
 
 from ...errors import InputError
+from ..pretrained import CheckpointModel
 from .configuration_tnve import MODALITIES, TNvEConfig
 from .layers import Decoupler, Fusion, ShotSelector, Standardizer, drop_shots, weighted_mean
 
@@ -38,7 +39,7 @@ class TNvEOutput(ModelOutput):
     pooled: dict[str, Tensor] | None = None
 
 
-class TNvEForStyleClassification(PreTrainedModel):
+class TNvEForStyleClassification(CheckpointModel):
     """Classifies a scene from the invariant and specific features of its shots."""
 
     config_class = TNvEConfig

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from transformers import BatchFeature, ProcessorMixin
+from transformers import BatchFeature
 
 from ...encoders.alignment import AlignmentModel
 from ...encoders.shot_encoders import SharedEncoder
@@ -18,7 +18,8 @@ from ...errors import InputError
 from ...media.shots import shot_pictures, shot_sounds
 from ...timeline import Span, Utterance
 from ...versions import CHECKPOINT_VERSION, check_version
-from ..mixer.processing_mixer import HUB_OPTIONS, SEGMENTATION
+from ..mixer.processing_mixer import SEGMENTATION
+from ..pretrained import CheckpointProcessor
 from .configuration_tnve import MODALITIES, checked_modalities
 from .conversation import Conversation
 from .passages import Passage, divide, included, words_of
@@ -33,7 +34,7 @@ Features = dict[str, np.ndarray]
 Progress = Callable[[float, float | None], None]
 
 
-class TNvEProcessor(ProcessorMixin):
+class TNvEProcessor(CheckpointProcessor):
     """Cuts a conversation into shots, finds each one's words, and encodes its words, sound and pictures.
 
     Args:
@@ -180,19 +181,9 @@ class TNvEProcessor(ProcessorMixin):
             raise InputError(f"{conversation.name} holds no {' or '.join(self.modalities)} to encode.")
         return BatchFeature(padded(rows, self.max_shots), tensor_type=return_tensors)
 
-    @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike, *args: Any, **kwargs: Any) -> Any:
-        name, hub = pretrained_model_name_or_path, {key: kwargs[key] for key in HUB_OPTIONS if key in kwargs}
-        folder = kwargs.get("subfolder") or ""
-        if not cls.get_processor_dict(name, subfolder=folder, **hub)[0]:
-            raise OSError(f"{name} has no processor_config.json; save the processor beside the model.")
-        processor = super().from_pretrained(name, *args, **kwargs)
-        if processor.shared_space == "alignment":
-            subfolder = f"{folder}/{SUBFOLDER}".lstrip("/")
-            processor.use_alignment(
-                AlignmentModel.from_pretrained(name, subfolder=subfolder, dtype="float32", use_safetensors=True, **hub)
-            )
-        return processor
+    def load_parts(self, load: Callable[[Any, str], Any]) -> None:
+        if self.shared_space == "alignment":
+            self.use_alignment(load(AlignmentModel, SUBFOLDER))
 
     def save_pretrained(self, save_directory: str | os.PathLike, push_to_hub: bool = False, **kwargs: Any) -> Any:
         if self.encoders.alignment is not None:
