@@ -100,7 +100,7 @@ class HubStandIn(BaseHTTPRequestHandler):
         parts = unquote(urlsplit(self.path).path).split("/")[1:]
         name = "/".join(parts[2:4] if parts[0] == "api" else parts[:2])
         if name not in self.server.commits:
-            return self.answer({}, 404, X_Error_Code="RepoNotFound" if parts[0] == "api" else "EntryNotFound")
+            return self.answer({}, 404, X_Error_Code="EntryNotFound")
         files = {path: content for commit in self.server.commits[name] for path, content in commit.items()}
         if parts[0] == "api" and "tree" in parts:
             own = (path for path in files if path.startswith("/".join(parts[6:])))

@@ -45,10 +45,8 @@ class TokenEncoder:
     """The last hidden states of a language model, such as OPT."""
 
     def __init__(self, device: torch.device, repo_id: str, revision: str | None = None) -> None:
-        self.model, self.splitter = (
-            load_frozen(repo_id, revision),
-            AutoTokenizer.from_pretrained(repo_id, revision=revision),
-        )
+        self.model = load_frozen(repo_id, revision)
+        self.splitter = AutoTokenizer.from_pretrained(repo_id, revision=revision)
         place(self.model, device)
 
     def encode(self, texts: Sequence[str], most: int) -> list[np.ndarray]:
