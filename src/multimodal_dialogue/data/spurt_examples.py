@@ -15,7 +15,6 @@ from .labelling import Meeting, Spurt
 from .window_examples import LIKELY_TARGET
 
 WORDS = 96
-TYPED_AGAIN = 3  # interruptions of known type are few, so each is drawn this many times more
 UNKNOWN_SHARE = 0.04  # of words hidden from the tagger, which will meet other topics than the corpora's
 
 
@@ -83,7 +82,10 @@ def _is_typed(event: Event | None) -> bool:
 
 
 class SpurtExamples(Dataset):
-    """Each example is a few onsets of one transcript, with a target at the onset's frame alone."""
+    """Each example is a few onsets of one transcript, with a target at the onset's frame alone.
+
+    Interruptions of known type are few, so they are drawn twice as often.
+    """
 
     def __init__(
         self, transcripts: Sequence[tuple[SpurtWindows, dict[int, Event]]], config: MixerConfig, size: int, seed: int
@@ -91,7 +93,7 @@ class SpurtExamples(Dataset):
         self.transcripts = [
             (
                 windows,
-                [*windows.holders, *TYPED_AGAIN * [i for i in windows.holders if _is_typed(events.get(i))]],
+                [*windows.holders, *(i for i in windows.holders if _is_typed(events.get(i)))],
                 events,
             )
             for windows, events in transcripts

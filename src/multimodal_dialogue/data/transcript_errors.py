@@ -9,6 +9,7 @@ import numpy as np
 from ..timeline import SPURT_GAP, Span
 from ..turns import spread, spurts_of
 from .labelling import FILLERS, Act, ActWord, Meeting, Spurt, find_spurts
+from .simulation.voices import pause_within
 
 Version = Callable[[Meeting, np.random.Generator], list[Spurt]]
 
@@ -64,7 +65,12 @@ def timing_alone(meeting: Meeting, rng: np.random.Generator) -> list[Spurt]:
     """Who speaks when, as tracks or a diarizer give it: with no words, and with some laughs and coughs as talk."""
     error, mistaken = rng.choice([0, 0.04, 0.08]), rng.uniform(0, 0.25)
     sounds = [(sound, sound.speaker, False) for sound in meeting.vocal_sounds if rng.random() < mistaken]
-    spoken = [(spurt, spurt.speaker, spurt.is_acknowledgement) for spurt in meeting.spurts]
+    silent = rng.choice([0, 0.6, 1])  # how much of the pause that a corpus counts into a word is heard as one
+    spoken = [
+        (run, spurt.speaker, spurt.is_acknowledgement)
+        for spurt in meeting.spurts
+        for run in Span.union((Span(w.start, w.end - silent * pause_within(w)) for w in spurt.words), SPURT_GAP)
+    ]
     heard = find_spurts(
         ActWord(span.start, span.end, speaker, "", Act(listens=listens))
         for exact, speaker, listens in [*spoken, *sounds]

@@ -3,7 +3,7 @@
 from itertools import combinations
 
 import numpy as np
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 
 from ..encoders.segmentation import FRAME_RATE, SAMPLES_PER_FRAME
 from ..media.audio import SAMPLE_RATE
@@ -26,7 +26,7 @@ FEWEST = FRAME_RATE // 8  # frames that count as evidence
 def band_levels(channels: np.ndarray) -> np.ndarray:
     """Decibels of shape `(frames, channels, bands)` at `FRAME_RATE`, for samples of shape `(frames, channels)`."""
     frames = np.pad(channels.T, ((0, 0), (0, -len(channels) % SAMPLES_PER_FRAME)))
-    window = signal.windows.tukey(SAMPLES_PER_FRAME).astype(np.float32)
+    window = np.minimum(2 * np.hanning(SAMPLES_PER_FRAME), 1).astype(np.float32)
     power = np.square(np.abs(fft.rfft(frames.reshape(len(frames), -1, SAMPLES_PER_FRAME) * window)))
     return _decibels(np.add.reduceat(power, EDGES, axis=-1)[..., :-1]).swapaxes(0, 1).astype(np.float16)
 

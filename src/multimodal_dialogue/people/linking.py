@@ -22,7 +22,7 @@ USUAL_SPREAD, PRIOR_PIECES = 0.075, 10  # the cosine distance within one voice, 
 # Two groups are one person if they are less than ONE_VOICE times as far apart as their own pieces are. A group that is
 # small, or a small share of the talk, or that shares a slot with the other, has to be further away than that.
 ONE_VOICE, SURELY_ONE = 1.3, 1.0
-SMALL, RARE, SHARED_SLOT = 0.2, 0.2, 0.15
+SMALL, RARE, SHARED_SLOT = 0.2, 0.14, 0.15
 
 SHARPNESS = 10.0  # log odds for being nearer to one voice by a whole spread
 COVER = 0.4  # how much of an overlapped piece's likeness is the other voice's
@@ -96,7 +96,7 @@ class Voices:
                 freedom[:, None] + freedom + PRIOR_PIECES
             )
             slots = (members.T @ (votes @ members) / (fewer + 1)).clip(-1.5, 1.5)
-            doubt = (SMALL + RARE * np.log(sizes.sum() / (2 * fewer))) / np.sqrt(fewer)
+            doubt = SMALL / np.sqrt(fewer) + RARE * np.log(sizes.sum() / (2 * fewer))
             apart = distances / within - doubt - SHARED_SLOT * slots
             np.fill_diagonal(apart, np.inf)
             if (people <= count and apart.min() > SURELY_ONE) if count else apart.min() > ONE_VOICE:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, signal, special
+from scipy import ndimage, special
 
 from ..encoders.segmentation import FRAME_RATE
 from ..models.mixer import MixerConfig
@@ -65,6 +65,8 @@ def find_candidates(scores: Scores, config: MixerConfig) -> list[Candidate]:
 
 def _peaks(scores: Scores, config: MixerConfig) -> Iterator[Candidate]:
     """The peaks of each slot. One voice's onset goes to the likeliest family alone."""
+    from scipy import signal  # slow to import
+
     rate, families = scores.onset_rate, list(config.spoken_families.items())
     liveliness = _liveliness(scores.activity, rate)
     for slot in range(scores.onsets.shape[1]):

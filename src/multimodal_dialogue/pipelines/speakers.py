@@ -74,7 +74,7 @@ class SlotEvents:
     def _with_listener(self, chances: np.ndarray, expected: bool) -> np.ndarray:
         """Someone who never has the floor is known only by their events. One brief sound is too little to go by."""
         theirs = sorted({own for own, _ in self.pairs} - set(self.voices.clear))
-        heard = [self.pieces[index].duration for index in theirs if self.voices.heard[index]]
+        heard = [self.pieces[index].duration for index in theirs if self.pieces[index].embedding is not None]
         if not (expected or len(heard) > 1 or sum(heard) >= FOUNDING_SECONDS):
             return chances
         return np.eye(2)[np.isin(np.arange(len(chances)), theirs).astype(int)]

@@ -42,7 +42,7 @@ class EventRecipe:
     steps: int = setting(4000, "Steps of training the Mixer.")
     batch_size: int = setting(24, "Scenes per step and process; each gives about eight windows.")
     learning_rate: float = 4e-3
-    tagger_steps: int = setting(2400, "Steps of training the word tagger.")
+    tagger_steps: int = setting(4000, "Steps of training the word tagger.")
     text_steps: int = setting(2500, "Steps of training the Mixer's text stream.")
     voice_teacher: Path | None = field(default=None, metadata={"help": "Weights to teach a new speaker model with."})
     voice_hours: float = setting(22.0, "Hours of scenes that the speaker model learns from.")

@@ -51,7 +51,7 @@ def tightened(clip: np.ndarray) -> np.ndarray:
     return normalized(frames[kept].ravel())
 
 
-def _pause_within(word: Word) -> float:
+def pause_within(word: Word) -> float:
     """AMI's word times take in the pause that follows a word. This is about how long that pause is."""
     return max(word.duration - 0.2 - 0.06 * len(word.text), 0)
 
@@ -96,14 +96,14 @@ class Talker:
             if apart or alone or word.start - runs[-1][-1].end > 0.08:
                 runs.append([])
             runs[-1].append(word)
-            apart = alone or _pause_within(word) > 0.2
+            apart = alone or pause_within(word) > 0.2
         return runs
 
     def _say(self, run: list[ActWord], spurt: Spurt) -> np.ndarray:
         rng, first = self.rng, run[0]
         length = max(run[-1].end - first.start, 0.12)
         if len(run) > 1:
-            length -= _pause_within(run[-1]) * rng.uniform(0.3, 1)
+            length -= pause_within(run[-1]) * rng.uniform(0.3, 1)
         elif length > 0.7:
             length = rng.uniform(0.45, min(length, 1.0))
         if len(run) == 1 and first.spelling in HUMMED | HESITATIONS:
