@@ -14,7 +14,7 @@ import numpy as np
 from .errors import InputError
 from .formats.transcripts import distinct_names, is_transcript, read_transcript
 from .media.audio import MAX_CHANNELS, SAMPLE_RATE, AudioReader, in_blocks
-from .media.container import MediaSource, has_audio, name_of
+from .media.container import MAX_HOURS, MediaSource, has_audio, name_of
 from .media.zoom import is_zoom_folder, zoom_mix, zoom_tracks
 from .timeline import Span, Transcript
 
@@ -80,12 +80,12 @@ class Recording:
             tracks=_tracks(given["tracks"]) if "tracks" in given else {},
             chosen_names=isinstance(given.get("tracks"), Mapping),
             transcript=read_transcript(given["transcript"]) if "transcript" in given else None,
-            exclude=_spans(given.get("exclude", ())),
-            num_speakers=_count(given, "num_speakers"),
+            exclude=spans_in(given, "exclude"),
+            num_speakers=count_in(given, "num_speakers"),
             channels=given.get("channels"),
         )
         if "media" in given:
-            return recording._with_media(_source(given["media"]), _count(given, "audio_stream"))
+            return recording._with_media(_source(given["media"]), count_in(given, "audio_stream"))
         return replace(recording, audio=_reader(given)) if sounds else recording
 
     def _with_media(self, media: MediaSource, stream: int | None) -> "Recording":
@@ -125,18 +125,19 @@ def _tracks(given: Any) -> dict[str, AudioReader]:
     return {name: _reader(track) for name, track in tracks.items()}
 
 
-def _count(given: Mapping[str, Any], key: str) -> int | None:
+def count_in(given: Mapping[str, Any], key: str) -> int | None:
     value = given.get(key)
     if value is not None and not (hasattr(value, "__index__") and 1 <= value <= MAX_CHANNELS):
         raise InputError(f'"{key}" is a whole number from 1 to {MAX_CHANNELS}, not {value!r}.')
     return value and operator.index(value)
 
 
-def _spans(pairs: Any) -> list[Span]:
+def spans_in(given: Mapping[str, Any], key: str) -> list[Span]:
+    pairs, longest = given.get(key, ()), MAX_HOURS * 3600.0
     try:
         spans = [Span(float(start), float(end)) for start, end in pairs]
     except (TypeError, ValueError) as error:
-        raise InputError(f'"exclude" takes (start, end) pairs in seconds, not {pairs!r}.') from error
+        raise InputError(f'"{key}" takes (start, end) pairs in seconds, not {pairs!r}.') from error
     if not all(span.start <= span.end for span in spans):
-        raise InputError(f'"exclude" has a stretch that ends before it starts: {pairs!r}.')
-    return spans
+        raise InputError(f'"{key}" has a stretch that ends before it starts: {pairs!r}.')
+    return [Span(*(min(max(time, 0.0), longest) for time in (span.start, span.end))) for span in spans]

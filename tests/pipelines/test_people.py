@@ -12,6 +12,7 @@ from multimodal_dialogue.data.simulation.music import compose
 from multimodal_dialogue.data.simulation.signals import add_at, faded
 from multimodal_dialogue.formats.event_table import read_table
 from multimodal_dialogue.media.encoding import write_audio
+from multimodal_dialogue.media.zoom import zoom_tracks
 from multimodal_dialogue.timeline import family_of
 
 INTERRUPTIONS = {"competitive_interruption", "cooperative_interruption"}
@@ -248,3 +249,41 @@ def test_whisper_sharpens_the_type_and_moves_no_event(detect, sample, sample_eve
 def test_bad_input_names_the_cause(detect, given, cause):
     with pytest.raises(InputError, match=cause):
         detect(given)
+
+
+def test_someone_whom_the_transcript_lacks_keeps_their_own_talk(detect, sample, end_to_end, reference):
+    found = detect({"media": sample, "transcript": [row for row in end_to_end if row["speaker"] == "A"]})
+    assert story(found, {"SPEAKER_1": "B"}) == told(reference)
+
+
+def test_loose_times_invent_no_overlap_on_tracks(detect, tracks):
+    ann, bo = tracks[0], np.r_[np.zeros(16000 * 9, np.float32), tracks[1][16000 * 7 : 16000 * 12]]
+    said = [
+        {"speaker": "Ann", "start": 0.5, "end": 9.6, "text": "most people liked the shape but they could not find the"},
+        {"speaker": "Bo", "start": 8.7, "end": 13.7, "text": "that works for me so I will book the room"},
+    ]
+    assert len(detect({"transcript": said})) == 1
+    assert detect({"tracks": {"Ann": raw(ann), "Bo": raw(bo)}, "transcript": said}) == []
+
+
+def test_the_names_of_tracks_outrank_a_transcripts(detect, tracks):
+    said = [
+        {"speaker": "Bo", "start": 0.5, "end": 8.7, "text": "most people liked the shape but they could not find the"},
+        {"speaker": "Ann", "start": 3.0, "end": 3.3, "text": "yeah"},
+        {"speaker": "Ann", "start": 7.0, "end": 11.7, "text": "that works for me so I will book the room"},
+    ]
+    assert story(detect({"tracks": {"Ann": raw(tracks[0]), "Bo": raw(tracks[1])}, "transcript": said})) == TRACK_STORY
+
+
+def test_an_open_ended_exclusion(detect, rows):
+    assert detect({"transcript": rows, "exclude": [(3.5, float("inf"))]}).people["A"]["talk_time"] == 3
+
+
+@pytest.mark.parametrize(
+    "names", [["P01", "P02", "P10"], ["1007", "Ann"], [f"Room{number}" for number in range(32, 44)]]
+)
+def test_zoom_names_keep_their_own_digits(names, tmp_path):
+    (tmp_path / "Audio Record").mkdir()
+    for place, name in enumerate(names, 1):
+        (tmp_path / f"Audio Record/audio{name}{place}1234567890.m4a").touch()
+    assert list(zoom_tracks(tmp_path)) == names

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from ..errors import InputError
+from .precision import prefers_bfloat16
 from .segmentation import SegmentationModel
 from .speech import SpeechEncoder
 from .transcriber import Transcriber
@@ -54,6 +55,5 @@ class LoadedEncoders:
         model = self.segmentation
         # The model normalises its input, but not fully when that is very quiet.
         level = chunks / (np.abs(chunks).max(1, keepdims=True) + 1e-9)
-        native = self.device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-        with torch.inference_mode(), torch.autocast("cpu", enabled=native):
+        with torch.inference_mode(), torch.autocast("cpu", enabled=prefers_bfloat16(self.device)):
             return model(torch.from_numpy(level).to(self.device)).activity.cpu().numpy()

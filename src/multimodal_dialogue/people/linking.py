@@ -4,6 +4,7 @@ Two kinds of evidence decide: how alike the voices are, and what the segmentatio
 together. Talk that stays in one slot is likely one person's, and talk in two slots at once is not.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -70,9 +71,9 @@ class Voices:
 
     def cluster(self, count: int | None = None) -> np.ndarray:
         """Find the people. Returns whether each piece founds each of them, shape `(pieces, people)`."""
-        founders = self.clear[:: -(-len(self.clear) // MOST_FOUNDERS) or 1]
-        if len(founders) < 2:
-            return np.eye(1)[np.zeros(len(self.starts), int)] * (self.alone == self.alone.max(initial=0))[:, None]
+        if len(self.clear) < 2:
+            return (self.alone == self.alone.max(initial=0))[:, None].astype(float)
+        founders = self.clear[:: math.ceil(len(self.clear) / MOST_FOUNDERS)]
         smoothed = self.embeddings[founders] + 0.4 * (
             self.links.maximum(0)[founders][:, self.clear] @ self.embeddings[self.clear]
         )
@@ -99,7 +100,7 @@ class Voices:
             doubt = SMALL / np.sqrt(fewer) + RARE * np.log(sizes.sum() / (2 * fewer))
             apart = distances / within - doubt - SHARED_SLOT * slots
             np.fill_diagonal(apart, np.inf)
-            if (people <= count and apart.min() > SURELY_ONE) if count else apart.min() > ONE_VOICE:
+            if people <= (count or people) and apart.min() > (SURELY_ONE if count else ONE_VOICE):
                 break
             kept, joined = divmod(int(apart.argmin()), people)
             members[:, kept] += members[:, joined]

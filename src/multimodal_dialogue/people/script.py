@@ -84,6 +84,14 @@ def renamed(spurts: Iterable[Spurt], names: dict[str, str]) -> list[Spurt]:
     return [replace(spurt, speaker=names.get(spurt.speaker, spurt.speaker)) for spurt in spurts]
 
 
+def _around(starts: np.ndarray, ends: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Two rows of indices: of the spans begun by each time, the one that ends last; and the next to begin."""
+    outlasts_all_before = ends >= np.maximum.accumulate(ends)
+    last_to_end = np.maximum.accumulate(np.arange(len(ends)) * outlasts_all_before)
+    begun = np.searchsorted(starts, times, "right")
+    return np.stack([last_to_end[np.maximum(begun - 1, 0)], np.minimum(begun, len(starts) - 1)])
+
+
 def with_words(spurts: Sequence[Spurt], words: Iterable[Word]) -> list[Spurt]:
     """The spurts, in order of onset, each with the words that fall on it or near it.
 
@@ -96,9 +104,7 @@ def with_words(spurts: Sequence[Spurt], words: Iterable[Word]) -> list[Spurt]:
         if not len(theirs):
             continue
         times = np.array([(word.start + word.end) / 2 for word in own])
-        lasting = np.maximum.accumulate(np.arange(len(theirs)) * (ends[theirs] >= np.maximum.accumulate(ends[theirs])))
-        begun = np.searchsorted(starts[theirs], times, "right")
-        near = theirs[[lasting[np.maximum(begun - 1, 0)], np.minimum(begun, len(theirs) - 1)]]
+        near = theirs[_around(starts[theirs], ends[theirs], times)]
         distances = np.maximum(starts[near] - times, times - ends[near])
         for word, index, distance in zip(own, np.choose(distances.argmin(0), near), distances.min(0), strict=True):
             if distance <= REACH:

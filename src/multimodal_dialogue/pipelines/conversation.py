@@ -23,8 +23,8 @@ from .decoding import DECODERS, Calibration, input_kind
 from .nearby_words import around, hear_words
 from .scoring import score_features
 from .sounds import HeardSounds, with_speakers
-from .speakers import SlotEvents
-from .spurt_events import FAMILIES, decode_spurts, retyped
+from .speakers import SlotEvents, once_each
+from .spurt_events import FAMILIES, decode_spurts, retyped, without_unheard_overlaps
 
 logger = logging.getLogger(__name__)
 
@@ -89,24 +89,26 @@ class Analysis:
         script = recording.transcript and Script.of(recording.transcript)
         if not (recording.audio or recording.tracks):
             return self._read_alone(script) if script else self._unheard("There is no sound and no transcript.")
-        heard, slots = self._separate(), None
-        if not heard:
-            heard, slots = self._mixed()
-        if not script:
-            return self._transcribed(heard) if self.transcribe else heard
-        check_match(script, heard.spurts, recording.name, heard.duration, recording.exclude)
-        if not slots:
-            heard, script = self._share_names(heard, script)
-        if script.overlaps and self._is_full(script, heard):
-            heard = replace(self._read(script.spurts), duration=heard.duration, sounds=heard.sounds)
+        tracked = self._separate()
+        heard, slots = (tracked, None) if tracked else self._mixed()
+        if script:
+            check_match(script, heard.spurts, recording.name, heard.duration, recording.exclude)
+            if tracked:
+                heard, script = self._share_names(tracked, script)
+            if script.overlaps and self._is_full(script, heard):
+                return self._as_written(script, heard, bool(tracked))
+            if slots and script.spurts:
+                heard = self._named(heard, slots, script.spurts)
             if script.words:
-                return heard
-        elif slots and script.spurts:
-            events, spurts = slots.named(written=script.spurts)
-            heard = replace(heard, events=events, spurts=spurts)
-        if script.words:
-            return self._retyped(heard, script.words)
+                return self._retyped(heard, script.words)
         return self._transcribed(heard) if self.transcribe else heard
+
+    def _as_written(self, script: Script, heard: Conversation, tracked: bool) -> Conversation:
+        """With a full transcript's times. Loose ones can show an overlap where the tracks show a gap."""
+        read = replace(self._read(script.spurts), duration=heard.duration, sounds=heard.sounds)
+        if tracked:
+            read = replace(read, events=[*without_unheard_overlaps(read.events, heard.spurts)])
+        return self._transcribed(read) if self.transcribe and not script.words else read
 
     @property
     def _reads_spurts(self) -> bool:
@@ -139,7 +141,11 @@ class Analysis:
         found = DECODERS[self.decoding](scores, self.model.config, fits, audio.duration)
         kept = [piece for piece in pieces if not excludes((piece.start + piece.end) / 2)]
         slots = SlotEvents((event for event in found if not excludes(event["start"])), kept, scores.activity)
-        return Conversation(*slots.named(self.recording.num_speakers), audio.duration, sounds={None: audio}), slots
+        return self._named(Conversation(duration=audio.duration, sounds={None: audio}), slots), slots
+
+    def _named(self, heard: Conversation, slots: SlotEvents, written: Sequence[Spurt] = ()) -> Conversation:
+        events, spurts = slots.named(self.recording.num_speakers, written)
+        return replace(heard, events=once_each(events) if self.decoding == "onsets" else events, spurts=spurts)
 
     def _separate(self) -> Conversation | None:
         """From the tracks, or from channels if each turns out to hold one person."""
@@ -195,9 +201,10 @@ class Analysis:
             return read
         reason = "The transcript lays speech end to end, so it cannot show who spoke over whom; add the recording."
         events = [event for event in read.events if event["label"] == VERBAL_LISTENING]
-        if events:
-            logger.warning("%s lays speech end to end; it may lack most of the verbal listening.", script.name)
-        return replace(read, events=events, blind=read.blind | dict.fromkeys(FAMILIES[: 1 if events else 2], reason))
+        if not events or read.type_rests_on != "words":
+            return replace(read, events=[], blind=read.blind | dict.fromkeys(FAMILIES, reason))
+        logger.warning("%s lays speech end to end; it may lack most of the verbal listening.", script.name)
+        return replace(read, events=events, blind=read.blind | {INTERRUPTION: reason})
 
     def _share_names(self, heard: Conversation, script: Script) -> tuple[Conversation, Script]:
         """Give each track's person one name on both sides."""

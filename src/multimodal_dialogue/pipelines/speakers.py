@@ -1,6 +1,7 @@
 """Naming the speaker and the addressee of events that were found in the slots of one mixed recording."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count as numbers
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from ..people.linking import Voices
 from ..people.pieces import Piece
 from ..timeline import Span, Word
 from ..turns import Spurt, covered, spurts_of, talk_of, wordless
-from .candidates import HOLDER_SECONDS
+from .candidates import HOLDER_SECONDS, TOGETHER
 
 LIKELY = 0.35  # with a smaller chance than this, nobody is named
 FOUNDING_SECONDS = 1.0
+WRITTEN_OF = 0.3  # a voice is in a transcript if this share of its talk is, or of one name's talk is its
 
 
 class SlotEvents:
@@ -47,11 +49,11 @@ class SlotEvents:
 
         Args:
             count: How many people there are, if known.
-            written: A transcript's spurts, whose names are then used. Otherwise people are numbered as they speak.
+            written: A transcript's spurts, whose names are then used. Other people are numbered.
         """
         if not self.voices.heard.any():
             return [event | {"speaker": None} for event in self.events], []
-        names, chances = self._by_name(written) if written else self._by_voice(count)
+        names, chances = self._by_name(written, count) if written else self._by_voice(count)
         events = []
         for event, (own, other) in zip(self.events, self.pairs, strict=True):
             addressee = None if other is None else _likeliest(chances[other])
@@ -79,13 +81,31 @@ class SlotEvents:
             return chances
         return np.eye(2)[np.isin(np.arange(len(chances)), theirs).astype(int)]
 
-    def _by_name(self, written: Sequence[Spurt]) -> tuple[list[Any], np.ndarray]:
+    def _by_name(self, written: Sequence[Spurt], count: int | None) -> tuple[list[Any], np.ndarray]:
         talk = talk_of(written)
         lengths = np.array([max(piece.duration, 0.01) for piece in self.pieces])[:, None]
         shares = np.stack([covered(self.pieces, own) for own in talk.values()], axis=1) / lengths
-        alone = self.voices.alone[:, None] / lengths
+        alone, found = self.voices.alone[:, None] / lengths, self.voices.cluster(count)
+        shared = found.T @ shares
+        of_voice, of_name = shared.sum(1) / (found.sum(0) + 1e-9), (shared / (shared.sum(0) + 1e-9)).max(1)
+        left_out = found[:, np.maximum(of_voice, of_name) < WRITTEN_OF][:, : count and max(count - len(talk), 0)]
+        unused = (name for number in numbers(1) if (name := f"SPEAKER_{number}") not in talk)
         # Where two talk at once, a transcript may name only one of them, so it says more by whom it names alone.
-        return list(talk), self.voices.assign(shares * alone, shares * (0.3 + 0.7 * alone))
+        named = np.hstack([shares * (0.3 + 0.7 * alone), 0 * left_out])
+        chances = self.voices.assign(np.hstack([shares * alone, left_out]), named)
+        return [*talk, *(next(unused) for _ in left_out.T)], chances
+
+
+def once_each(events: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One voice can be heard to begin in two slots. Only the likelier event stays."""
+    kept: list[dict[str, Any]] = []
+    for event in sorted(events, key=lambda event: event["start"]):
+        same = kept and event["speaker"] and kept[-1]["speaker"] == event["speaker"]
+        if same and event["start"] - kept[-1]["start"] < TOGETHER:
+            kept[-1] = max(kept[-1], event, key=lambda one: one["score"])
+        else:
+            kept.append(event)
+    return kept
 
 
 def _likeliest(chances: np.ndarray) -> int | None:

@@ -10,8 +10,8 @@ import torch
 
 from ..models.mixer import MixerConfig, MixerForDialogueEvents
 from ..models.mixer.spurt_windows import ONSET_TOKEN, SpurtWindows
-from ..timeline import INTERRUPTION, VERBAL_LISTENING, family_of
-from ..turns import covered, talk_of
+from ..timeline import INTERRUPTION, VERBAL_LISTENING, Span, family_of
+from ..turns import Spurt, covered, talk_of
 from .candidates import Candidate
 from .decoding import Calibration, event_record, typed
 
@@ -64,6 +64,13 @@ def decode_spurts(
             record = event_record(model.config, best.family, types, spurt, score, float(overlap))
             events.append(record | {"speaker": spurt.speaker, "addressee": addressee})
     return events
+
+
+def without_unheard_overlaps(events: Sequence[dict[str, Any]], heard: Sequence[Spurt]) -> Iterator[dict[str, Any]]:
+    """The events, less any interruption at whose opening the tracks never have two people talking."""
+    onsets = [Span(event["start"] - 0.5, event["start"] + 1.5) for event in events]
+    together = sum(covered(onsets, own) for own in talk_of(heard).values()) - covered(onsets, heard)
+    return (e for e, both in zip(events, together, strict=True) if both > 0.01 or family_of(e["label"]) != INTERRUPTION)
 
 
 def retyped(

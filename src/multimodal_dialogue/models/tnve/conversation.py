@@ -18,7 +18,7 @@ from ...media.audio import SAMPLE_RATE, AudioReader
 from ...media.container import has_audio, name_of
 from ...media.shots import find_cuts
 from ...media.video import VideoReader, has_video
-from ...recording import _count
+from ...recording import count_in, spans_in
 from ...timeline import Span, Utterance
 
 SOURCES = ("media", "raw", "array", "transcript", "turns")
@@ -57,11 +57,11 @@ class Conversation:
         if isinstance(given, cls):
             return given
         given = _as_dict(given)
-        conversation = cls("The conversation", exclude=_spans(given, "exclude"))
+        conversation = cls("The conversation", exclude=spans_in(given, "exclude"))
         if "transcript" in given or "turns" in given:
             conversation._read_words(given.get("transcript", given.get("turns")), lines="turns" in given)
         if "media" in given:
-            conversation._open(given["media"], _count(given, "audio_stream"))
+            conversation._open(given["media"], count_in(given, "audio_stream"))
         elif "raw" in given or "array" in given:
             samples = given["raw" if "raw" in given else "array"]
             conversation.audio = AudioReader({"raw": samples, "sampling_rate": given.get("sampling_rate")})
@@ -69,7 +69,7 @@ class Conversation:
             conversation.utterances = None  # it says at most who spoke when, so the words are still to be heard
         if "shots" in given:
             listed = isinstance(given["shots"], str | os.PathLike)
-            conversation.shots = Path(given["shots"]) if listed else _spans(given, "shots")
+            conversation.shots = Path(given["shots"]) if listed else spans_in(given, "shots")
         if not conversation.timed and {"media", "raw", "array", "shots", "exclude"} & set(given):
             raise InputError("Turns with no start and end cannot be placed in a recording; pass them alone.")
         return conversation
@@ -146,13 +146,3 @@ def _as_dict(given: Any) -> dict[str, Any]:
         if key not in KEYS and get_close_matches(str(key), [*KEYS, "tracks"], cutoff=0.75):
             raise InputError(f"A conversation has no key {key!r}; its keys are {', '.join(KEYS)}.")
     return given
-
-
-def _spans(given: Mapping[str, Any], key: str) -> list[Span]:
-    try:
-        spans = [Span(float(start), float(end)) for start, end in given.get(key, ())]
-    except (TypeError, ValueError) as error:
-        raise InputError(f'"{key}" takes (start, end) pairs in seconds, not {given[key]!r}.') from error
-    if not all(span.start <= span.end for span in spans):
-        raise InputError(f'"{key}" has a stretch that ends before it starts: {given[key]!r}.')
-    return spans
