@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 ANNOTATED = "annotated"  # the label, or tier, that marks the stretches which were gone through
 MARGIN = 3.0  # seconds beside an annotation that its coder surely heard
 # A gap is taken for not annotated if it lasts this many seconds and this many usual gaps: at an end, and within.
-LONG_AT_END, LONG_WITHIN = (20.0, 5), (60.0, 10)
+LONG_AT_END, LONG_WITHIN = (30.0, 5), (60.0, 10)
 UNCHECKED = 5  # this many unchecked events after the last checked one show that a review stopped there
 BELIEVABLE = 4  # a file without a label coded it all the same, if fewer events than this were to be expected
 
