@@ -94,6 +94,11 @@ def test_what_is_pulled_gives_identical_results_without_our_import(hub, pushed, 
     assert [path.name for path in tmp_path.rglob("*.py")] == ["multimodal_dialogue_classes.py"]
 
 
+def test_a_processor_loads_without_our_import(hub, pushed):
+    loading = "transformers.AutoProcessor.from_pretrained('lab/speaking-style', trust_remote_code=True)"
+    assert hub.python("-c", f"import transformers; print({loading}.shared_space)").strip() == "alignment"
+
+
 def test_a_local_encoder_or_a_missing_processor_is_refused_before_any_upload(detect, tmp_path):
     local = DialogueEventProcessor(speech_encoder={"repo_id": str(tmp_path), "revision": "main"})
     with pytest.raises(InputError, match="is the local folder"):

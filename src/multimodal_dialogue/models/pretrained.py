@@ -19,6 +19,14 @@ CLASSES = {
 }
 
 
+def _write_module(folder: str | os.PathLike, names: tuple[str, str, str]) -> dict[str, str]:
+    """Save the one-line module through which the Auto classes import the package, and return its `auto_map`."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    Path(folder, f"{MODULE}.py").write_text("from multimodal_dialogue import *  # noqa: F403\n", encoding="utf-8")
+    autos = ("AutoConfig", "AutoModel", "AutoProcessor")
+    return {auto: f"{MODULE}.{name}" for auto, name in zip(autos, names, strict=True)}
+
+
 class Installed:
     """A class that `trust_remote_code=True` finds in the installed package."""
 
@@ -28,7 +36,7 @@ class Installed:
 
 
 class CheckpointConfig(Installed, PreTrainedConfig):
-    """Saves a one-line module beside itself, through which the Auto classes import the package.
+    """Loads through `trust_remote_code=True` too.
 
     Args:
         provenance: What fine-tuning recorded for the model card: counts and figures, never a path or a text.
@@ -41,12 +49,7 @@ class CheckpointConfig(Installed, PreTrainedConfig):
         return [label for _, label in sorted((self.id2label or {}).items())]
 
     def save_pretrained(self, save_directory: str | os.PathLike, push_to_hub: bool = False, **kwargs: Any) -> None:
-        names = CLASSES[self.model_type]
-        autos = ("AutoConfig", "AutoModel", "AutoProcessor")
-        self.auto_map = {auto: f"{MODULE}.{name}" for auto, name in zip(autos, names, strict=True)}
-        Path(save_directory).mkdir(parents=True, exist_ok=True)
-        line = f"from multimodal_dialogue import {', '.join(sorted(names))}  # noqa: F401\n"
-        Path(save_directory, f"{MODULE}.py").write_text(line, encoding="utf-8")
+        self.auto_map = _write_module(save_directory, CLASSES[self.model_type])
         super().save_pretrained(save_directory, push_to_hub, **kwargs)
 
 
@@ -84,6 +87,14 @@ class CheckpointProcessor(Installed, ProcessorMixin):
 
     def load_parts(self, load: Callable[[type[PreTrainedModel], str], Any]) -> None:
         """`load` takes a model's class and its subfolder."""
+
+    def save_pretrained(self, save_directory: str | os.PathLike, push_to_hub: bool = False, **kwargs: Any) -> Any:
+        names = next(names for names in CLASSES.values() if names[2] in (one.__name__ for one in type(self).mro()))
+        self.auto_map = {"AutoProcessor": _write_module(save_directory, names)["AutoProcessor"]}
+        try:
+            return super().save_pretrained(os.fspath(save_directory), push_to_hub, **kwargs)
+        finally:
+            del self.auto_map  # the settings key the caches of features
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike, *args: Any, **kwargs: Any) -> Any:

@@ -43,6 +43,7 @@ def stage_arguments(folder: Path, steps: int, batch_size: int, rate: float, **mo
 def resume(trainer: Trainer) -> None:
     """Train, from the last saved step if there is one."""
     trainer.train(resume_from_checkpoint=last_whole_checkpoint(Path(trainer.args.output_dir or "")))
+    trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)  # so that it scores as it will once loaded
 
 
 def last_whole_checkpoint(folder: Path) -> str | None:
