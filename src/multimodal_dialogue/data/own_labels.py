@@ -85,7 +85,7 @@ def load_annotated(
         seconds.append(annotated_seconds([row]))
     for row, coded in zip(rows, coded_families(files, seconds), strict=True):
         row["coded"] = coded
-    if not any(row["events"] for row in rows):
+    if not family_counts(rows):
         raise InputError(f"The annotations of {recordings} hold no events; name the labels or tiers to use.")
     split = _split([row for row in rows if row["annotated"] and row["coded"]], seed)
     return datasets.DatasetDict({name: datasets.Dataset.from_list(own, COLUMNS) for name, own in split.items()})
