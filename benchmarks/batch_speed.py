@@ -13,6 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from timing import row
+
 COMMAND = [sys.executable, "-m", "multimodal_dialogue_cli"]
 SAMPLE = Path(__file__).parents[1] / "examples" / "sample_conversation.opus"
 CLIPS, CLIP_SECONDS = 200, 10
@@ -30,16 +32,12 @@ for number, clip in enumerate(clips):
 
 
 def measure(*arguments):
-    """Wall seconds, processor seconds, peak megabytes and what was printed."""
+    """Seconds, peak MiB and what was printed."""
     began = time.perf_counter()
     child = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     printed = child.stdout.read().decode()
     usage = os.wait4(child.pid, 0)[2]
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, printed
-
-
-def report(work, figures):
-    print("| {} | {:.2f} s | {:.2f} s | {:.0f} MB |".format(work, *figures[:3]), flush=True)
+    return time.perf_counter() - began, usage.ru_maxrss / 1024, printed
 
 
 def finished_batch(folder, clip, count):
@@ -63,10 +61,9 @@ def main():
     parser.add_argument("--files", type=int, default=100_000)
     parser.add_argument("--only", choices=["start", "clips", "resume"])
     arguments = parser.parse_args()
-    print("| Work | Wall time | Processor time | Peak memory |\n|---|---|---|---|")
     if arguments.only in (None, "start"):
         for work, words in (("`--help`", ["--help"]), ("A usage error", ["events", "--threshold", "2"])):
-            report(work, min(measure(*words) for _ in range(5)))
+            row(work, "", f"{min(measure(*words) for _ in range(5))[0]:.2f} s")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "clips").mkdir()
@@ -74,14 +71,17 @@ def main():
             [sys.executable, "-c", CUT, arguments.recording, name, str(CLIPS), str(CLIP_SECONDS)], check=True
         )
         if arguments.only in (None, "clips"):
-            report("One recording of 1 s", measure("events", folder / "short.wav", "-o", folder / "a"))
-            report(f"{CLIPS} clips of {CLIP_SECONDS} s", measure("events", folder / "clips", "-o", folder / "b"))
-            report("One recording of the same length", measure("events", folder / "whole.wav", "-o", folder / "c"))
+            inputs = ("short.wav", "clips", "whole.wav")
+            start, apart, whole = (
+                measure("events", folder / given, "-o", folder / f"out-{given[:4]}")[0] for given in inputs
+            )
+            result, detail = f"{apart / whole:.2f} times the time", f"{apart:.1f} s, {start:.1f} s of it start-up"
+            row(f"{CLIPS} clips of {CLIP_SECONDS} s, as a folder", "one recording as long", result, detail)
         for count in (arguments.files // 100, arguments.files) if arguments.only in (None, "resume") else ():
             inputs, outputs = finished_batch(folder, folder / "short.wav", count)
             figures = measure("events", inputs, "-o", outputs)
             assert f"{count} already done" in figures[-1], figures[-1]
-            report(f"Resuming a finished batch of {count:,}", figures)
+            row(f"Resuming a finished batch of {count:,} files", "", f"{figures[0]:.1f} s", f"{figures[1]:.0f} MiB")
 
 
 if __name__ == "__main__":

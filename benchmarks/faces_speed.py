@@ -8,11 +8,11 @@ The folder holds `grid/`, with clips of one speaker each. All four speak through
 import argparse
 import os
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from timing import row, seconds
 from transformers import pipeline
 
 from multimodal_dialogue import checkpoint
@@ -28,22 +28,12 @@ parser.add_argument("--seconds", type=int, default=30)
 arguments = parser.parse_args()
 
 
-def timed(work, repeats=3):
-    """Wall and processor seconds, each the best of several runs."""
-    times = []
-    for _ in range(repeats):
-        wall, processor = time.perf_counter(), time.process_time()
-        work()
-        times.append((time.perf_counter() - wall, time.process_time() - processor))
-    return np.min(times, axis=0)
-
-
 def peer(threads, calls=200):
     """With no decoding, detection or cropping."""
     model = Interpreter(model_content=load_landmarker().models[0], num_threads=threads)
     model.allocate_tensors()
     model.set_tensor(model.get_input_details()[0]["index"], np.full((1, CROP, CROP, 3), 0.5, np.float32))
-    return timed(lambda: [model.invoke() for _ in range(calls)]) / calls * FACES * RATE * arguments.seconds
+    return seconds(lambda: [model.invoke() for _ in range(calls)]) / calls * FACES * RATE * arguments.seconds
 
 
 paths = sorted(arguments.folder.glob("grid/*.mpg"))[:FACES]
@@ -54,9 +44,6 @@ detect, cores = pipeline("dialogue-event-detection", checkpoint("events"), devic
 with tempfile.TemporaryDirectory() as folder:
     path = write_video(Path(folder, "gallery.mp4"), pictures, RATE)
     assert len(detect(path).people) == FACES
-    rows = {"pipeline": timed(lambda: detect(path)), "peer, one thread": peer(1), f"peer, {cores} threads": peer(cores)}
-print("| Work, warm | Times real time | Time over the pipeline's | Processor time over the pipeline's |")
-print("|---|---|---|---|")
-for name, taken in rows.items():
-    wall, processor = taken / rows["pipeline"]
-    print(f"| {name} | {arguments.seconds / taken[0]:.1f} | {wall:.1f} | {processor:.1f} |")
+    taken, base = seconds(lambda: detect(path)), min(peer(threads) for threads in {1, cores})
+peer_name, speed = "the landmark model on every face of every frame", f"{arguments.seconds / taken:.1f} times real time"
+row("A four-face 720p gallery", peer_name, f"{base / taken:.1f} times as fast", speed)

@@ -1,72 +1,41 @@
-"""Speed, as a ratio to the published segmentation model alone at pyannote's 1 s step, and peak memory.
+"""The table of `docs/performance.md`, with each peer timed in the same run. Run it on an idle Linux machine.
 
-python benchmarks/speed.py RECORDING
+python benchmarks/speed.py --audio CALL --video TALK --faces FOLDER --annotated FOLDER
+
+A row whose data is not given is left out. Each part runs in a process of its own, and can be run by itself.
 """
 
 import argparse
-import os
 import subprocess
 import sys
-import tempfile
-import time
-import wave
 from pathlib import Path
 
-import numpy as np
-import peer
+from timing import row
+
+IMPORT = """import time, torch
 from transformers import pipeline
-
-from multimodal_dialogue import checkpoint
-from multimodal_dialogue.media.audio import SAMPLE_RATE, read_audio
-
-COMMAND = Path(sys.executable).with_name("multimodal-dialogue")
-# A child's peak memory counts its parent's at the fork, so a small interpreter stands in between.
-MEASURE = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+began = time.perf_counter()
+import multimodal_dialogue
+print(time.perf_counter() - began)"""
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("recording", type=Path)
-parser.add_argument("--hours", type=float, nargs="*", default=[0.1, 1], help="Lengths to repeat the recording to.")
+parser.add_argument("--audio", help="A conversation of about ten minutes, in one channel.")
+parser.add_argument("--video", help="A video of English talk.")
+parser.add_argument("--faces", help="A folder whose grid/ holds four clips of one speaker each.")
+parser.add_argument("--annotated", help="A folder of annotated recordings, with a label of your own.")
+parser.add_argument("--hours", nargs="*", default=["0.1", "1", "10"])
 arguments = parser.parse_args()
 
-
-def seconds(work, repeats=3):
-    """The best of several runs, which leaves out warming up."""
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return min(times)
-
-
-detect = pipeline("dialogue-event-detection", checkpoint("events"), device="cpu")
-samples = read_audio(arguments.recording)
-duration = len(samples) / SAMPLE_RATE
-clips = [{"raw": clip, "sampling_rate": SAMPLE_RATE} for clip in np.array_split(samples, max(duration // 10, 1))]
-base = seconds(lambda: peer.segment(read_audio(arguments.recording), 1))
-print(f"{duration:.0f} s of audio on {os.cpu_count()} cores.\n\n| Work, warm | Times real time | Times the peer |")
-print(f"|---|---|---|\n| the peer | {duration / base:.0f} | 1 |")
-for name, work in {
-    "pipeline": lambda: detect(arguments.recording),
-    "pipeline, with Whisper features": lambda: detect(arguments.recording, streams=["activity", "audio"]),
-    "pipeline, as a list of 10 s clips": lambda: detect(clips),
-}.items():
-    taken = seconds(work)
-    print(f"| {name} | {duration / taken:.0f} | {base / taken:.1f} |", flush=True)
-
-print("\n| Command line, start-up included | Seconds | Times the peer | Peak memory |\n|---|---|---|---|")
-print(f"| `--help` | {seconds(lambda: subprocess.run([COMMAND, '--help'], capture_output=True)):.2f} | | |")
-for hours in arguments.hours:
-    with tempfile.TemporaryDirectory() as folder:
-        path, size = Path(folder, "long.wav"), round(hours * 3600 * SAMPLE_RATE)
-        with wave.open(str(path), "wb") as file:
-            file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-            for left in range(size, 0, -len(samples)):
-                file.writeframes((np.clip(samples[:left], -1, 1) * 32767).astype("<i2").tobytes())
-        began = time.perf_counter()
-        command = [sys.executable, "-c", MEASURE, COMMAND, "events", path, "--device", "cpu", "-o", folder]
-        peak = int(subprocess.run(command, check=True, capture_output=True).stdout) / 1024  # Linux counts in KiB
-        taken = time.perf_counter() - began
-    print(f"| {hours:g} h | {taken:.1f} | {base * hours * 3600 / duration / taken:.1f} | {peak:.0f} MiB |", flush=True)
+row("Work", "Compared with", "Result", "Detail")
+row(*["---"] * 4)
+added = min(float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(3))
+row("`import multimodal_dialogue`", "torch and `transformers.pipeline`", f"{added:.2f} s more")
+for script, *options in (
+    ("events_speed.py", arguments.audio, "--hours", *arguments.hours),
+    ("faces_speed.py", arguments.faces),
+    ("style_speed.py", "--video", arguments.video),
+    ("training_speed.py", arguments.annotated),
+    ("batch_speed.py", arguments.audio),
+):
+    if all(options):
+        subprocess.run([sys.executable, Path(__file__).with_name(script), *options], check=True)

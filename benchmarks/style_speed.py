@@ -15,6 +15,7 @@ import av
 import numpy as np
 import torch
 import transformers
+from timing import row
 
 from multimodal_dialogue import TNvEForStyleClassification
 from multimodal_dialogue.data.style_examples import StyleExamples
@@ -111,13 +112,12 @@ if __name__ == "__main__":
     transformers.logging.disable_progress_bar()
     if arguments.video:
         took = time_video(arguments.video, clock)
-        for name in ("style", "explained"):
-            ratio = took["whisper"] / took[name]
-            print(f"{name}: {SECONDS / took[name]:.1f} times real time, {ratio:.1f} times as fast as Whisper alone")
+        for name, work in (("style", "Style of a 2-minute video"), ("explained", "The same, explained")):
+            ratio, speed = took["whisper"] / took[name], SECONDS / took[name]
+            row(
+                work, "Whisper's pipeline with word times", f"{ratio:.1f} times as fast", f"{speed:.0f} times real time"
+            )
     for preset, epochs in () if arguments.no_training else (("default", None), ("style", [6, 3])):
         took = time_training(preset, epochs, clock)
-        print(
-            f"training, preset {preset}: {took['recipe']:.1f} s, {took['recipe'] / took['passes']:.2f} times the bare",
-            end=" ",
-        )
-        print(f"passes, {took['recipe'] / took['steps']:.2f} times those with the optimiser's steps")
+        result, stepped = (f"{took['recipe'] / took[part]:.2f} times the time" for part in ("passes", "steps"))
+        row(f"Training TNvE, preset `{preset}`", "the bare passes", result, f"{stepped} of passes and optimiser")

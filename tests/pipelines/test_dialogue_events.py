@@ -162,3 +162,9 @@ def test_a_saved_pipeline_gives_the_same_events(detect, sample, sample_events, t
     assert {path.suffix for path in tmp_path.rglob("*.*") if "_classes" not in path.name} == {".json", ".safetensors"}
     assert not any("multimodal_dialogue/" in path.read_text() for path in tmp_path.rglob("*.json"))
     assert pipeline("dialogue-event-detection", str(tmp_path), device="cpu")(sample) == sample_events
+
+
+def test_it_works_inside_datasets_map_with_two_processes(detect, sample, sample_events):
+    table = datasets.Dataset.from_dict({"media": [str(sample)] * 2})
+    mapped = table.map(lambda row: {"starts": starts(detect(row["media"]))}, num_proc=2)
+    assert list(mapped["starts"]) == [pytest.approx(starts(sample_events), abs=0.02)] * 2

@@ -49,7 +49,8 @@ class Voices:
         self.trust = self.heard * np.sqrt(np.minimum(0.85 * self.alone + 0.15 * (self.ends - self.starts), 1.6) / 1.6)
         self.links = self._links(apart)
         # A telephone or a room makes all voices more alike, so the spread of one is measured in each recording.
-        one, other = (self.clear[i] for i in (self.links[self.clear][:, self.clear] > 0.8 * SAME_SLOT).nonzero())
+        pairs = self.clear[np.array((self.links[self.clear][:, self.clear] > 0.8 * SAME_SLOT).nonzero())]
+        one, other = pairs[:, :: 1 + pairs.shape[1] // MOST_FOUNDERS]
         distances = 1 - (self.embeddings[one] * self.embeddings[other]).sum(1)
         self.spread = (distances.sum() + PRIOR_PIECES * USUAL_SPREAD) / (len(one) + PRIOR_PIECES)
 
@@ -66,31 +67,31 @@ class Voices:
             latest[self.slots[index]] = index
         odds |= {(min(pair), max(pair)): AT_ONCE for pair in apart}
         rows, columns = np.array(list(odds), int).reshape(-1, 2).T
-        upper = sparse.csr_array((list(odds.values()), (rows, columns)), shape=(len(self.starts),) * 2, dtype=float)
+        upper = sparse.csr_array((list(odds.values()), (rows, columns)), shape=(len(self.starts),) * 2, dtype=np.float32)
         return upper + upper.T
 
     def cluster(self, count: int | None = None) -> np.ndarray:
         """Find the people. Returns whether each piece founds each of them, shape `(pieces, people)`."""
         if len(self.clear) < 2:
-            return (self.alone == self.alone.max(initial=0))[:, None].astype(float)
+            return (self.alone == self.alone.max(initial=0))[:, None].astype(np.float32)
         founders = self.clear[:: math.ceil(len(self.clear) / MOST_FOUNDERS)]
-        smoothed = self.embeddings[founders] + 0.4 * (
-            self.links.maximum(0)[founders][:, self.clear] @ self.embeddings[self.clear]
-        )
+        neighbours = self.links[founders].maximum(0) * (self.alone >= CLEAR_SECONDS)
+        smoothed = self.embeddings[founders] + 0.4 * (neighbours @ self.embeddings)
         # Ward's method makes many small groups first, which are less noisy to compare than single pieces.
         tree = hierarchy.linkage(smoothed / np.linalg.norm(smoothed, axis=1, keepdims=True), "ward")
         groups = hierarchy.fcluster(tree, max(round(2.5 * len(founders) ** 0.5), count or 1), "maxclust")
-        members = np.zeros((len(self.starts), groups.max()))
-        members[founders, groups - 1] = 1
-        return self._merged(members, count)
+        merged = self._merged(founders, np.eye(groups.max(), dtype=np.float32)[groups - 1], count)
+        members = np.zeros((len(self.starts), merged.shape[1]), np.float32)
+        members[founders] = merged
+        return members
 
-    def _merged(self, members: np.ndarray, count: int | None) -> np.ndarray:
+    def _merged(self, founders: np.ndarray, members: np.ndarray, count: int | None) -> np.ndarray:
         """Join groups while two are about as alike as one person's pieces are. `count` is the most to leave."""
-        votes = self.links.copy()
+        embeddings, votes = self.embeddings[founders], self.links[founders][:, founders]
         votes.data = votes.data.clip(-SAME_SLOT)
         while (people := members.shape[1]) > 1:
             sizes = members.sum(0)
-            means, fewer = members.T @ self.embeddings / sizes[:, None], np.minimum.outer(sizes, sizes)
+            means, fewer = members.T @ embeddings / sizes[:, None], np.minimum.outer(sizes, sizes)
             distances = 1 - means @ means.T
             scatter, freedom = distances.diagonal() * sizes, sizes - 1
             within = (scatter[:, None] + scatter + PRIOR_PIECES * self.spread) / (
@@ -123,7 +124,7 @@ class Voices:
         return chances
 
     def _likeness(self, chances: np.ndarray) -> np.ndarray:
-        sums = (chances * self.trust[:, None] ** 4).T @ self.embeddings
+        sums = (chances * self.trust[:, None] ** 4).T.astype(np.float32) @ self.embeddings
         voices = sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-9)
         likeness = self.embeddings @ voices.T
         # A piece under another voice is like that voice, and so a little like everyone who resembles it.

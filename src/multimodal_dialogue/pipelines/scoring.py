@@ -10,6 +10,7 @@ from ..encoders.segmentation import FRAME_RATE, SLOTS
 from ..models.mixer import MixerForDialogueEvents
 from ..models.mixer.listener_windows import BEFORE, Features, stretches
 from ..models.mixer.modeling_mixer import NEVER
+from ..process import release_memory
 from ..windows import WINDOW_SECONDS
 
 
@@ -61,6 +62,8 @@ def score_features(model: MixerForDialogueEvents, blocks: Iterable[Features]) ->
             np.add.at(sums, (index[:, None] * rate + np.arange(frames), slots[:, None]), weighted * trust)
         settle(sums[: -BEFORE * rate])
         sums = sums[-BEFORE * rate :]
+        if stretch.start > 0:  # a short clip has nothing to gain
+            release_memory()
     settle(sums)
     heard = np.concatenate(activity)
     return Scores(
