@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from ..errors import InputError
+from ..process import allow_forks
 from .precision import prefers_bfloat16
 from .segmentation import SegmentationModel
 from .speech import SpeechEncoder
@@ -28,6 +29,7 @@ class LoadedEncoders:
             speech,
             transcriber or speech,
         )
+        allow_forks()
         self.parts: dict[str, Any] = {}
         self.device = torch.device("cpu")
 

@@ -67,7 +67,9 @@ class Voices:
             latest[self.slots[index]] = index
         odds |= {(min(pair), max(pair)): AT_ONCE for pair in apart}
         rows, columns = np.array(list(odds), int).reshape(-1, 2).T
-        upper = sparse.csr_array((list(odds.values()), (rows, columns)), shape=(len(self.starts),) * 2, dtype=np.float32)
+        upper = sparse.csr_array(
+            (list(odds.values()), (rows, columns)), shape=(len(self.starts),) * 2, dtype=np.float32
+        )
         return upper + upper.T
 
     def cluster(self, count: int | None = None) -> np.ndarray:
