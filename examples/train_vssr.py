@@ -1,4 +1,4 @@
-"""Train TNvE on labelled clips. `docs/style.md` explains each source and stage.
+"""Train TNvE on labelled clips. `docs/style-training.md` explains each source and stage.
 
 accelerate launch examples/train_vssr.py --lvu LVU/way_speaking --videos VIDEOS
 accelerate launch examples/train_vssr.py --table clips.csv

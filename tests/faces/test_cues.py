@@ -86,6 +86,19 @@ def test_excluded_time_has_no_events_and_is_not_in_view(watch):
     assert brief(result) == [("nod", "FACE_1", None, 20, 21)] and result.people["FACE_1"]["time_in_view"] == 18
 
 
+def test_a_long_cue_keeps_its_parts_outside_excluded_time(watch):
+    result = watch([face(nods=[(0, 30)])], exclude=[Span(0, 2), Span(10, 20), Span(25, float("inf"))])
+    assert brief(result) == [("nod", "FACE_1", None, 2, 10), ("nod", "FACE_1", None, 20, 25)]
+
+
+def test_a_face_seen_only_in_excluded_time_is_nobody(watch):
+    advert, listener = face(seen=[(0, 10)]), face(nods=[(20, 21)], seen=[(10, 30)], seed=1)
+    result = watch([advert, listener], exclude=[Span(0, 10)])
+    assert brief(result) == [("nod", "FACE_1", None, 20, 21)] and list(result.people) == ["FACE_1"]
+    unseen = watch([advert], exclude=[Span(0, 10)])
+    assert NONVERBAL_LISTENING not in unseen.analysed and "left out" in unseen.not_analysed[NONVERBAL_LISTENING]
+
+
 def test_the_threshold_is_the_least_score(watch):
     faces = [face(nods=[(3, 5)])]
     assert len(watch(faces, threshold=0.5)) == 1 and not watch(faces, threshold=1)

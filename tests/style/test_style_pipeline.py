@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import datasets
 import numpy as np
+import pandas
 import pytest
 from transformers import AutoModel, AutoProcessor, pipeline
 
@@ -22,6 +23,21 @@ LESSON = [
     {"speaker": "A", "text": "Hold the knife like this. Curl your fingers under, then rock it forward. Now you try."},
     {"speaker": "B", "text": "Like that?"},
     {"speaker": "A", "text": "Lower your wrist. Good. Again, slowly, and let the blade do the work."},
+]
+TERSE = [
+    "Scalpel. Clamp. Suction, please. Pressure dropping, sixty systolic. Push epinephrine. Charge paddles, clear! "
+    "Okay, sinus rhythm. Retractor. Sponge. Nice work, team. Don't relax.",
+    "Yeah. Okay. Right, knees bent. Good. Chin down, elbows tight. Jab, cross, hook! Faster. Breathe. Don't lean. "
+    "That's better. Watch my shoulder. Switch feet. Lovely.",
+]
+FOREIGN = [
+    "Bonjour, je voudrais savoir si vous pouvez venir demain matin pour la réunion, parce que nous avons un problème "
+    "important avec le budget et la direction attend une réponse.",
+    "Hola, quería preguntarte si puedes venir mañana por la mañana, porque tenemos un problema muy grande con el "
+    "dinero y el director quiere una respuesta.",
+    "Guten Morgen, ich wollte fragen, ob du morgen zum Meeting kommen kannst, weil wir ein Problem mit dem Budget "
+    "haben und der Chef eine Antwort erwartet.",
+    "Здравствуйте, я хотел спросить, сможете ли вы прийти завтра утром, потому что возникла большая проблема.",
 ]
 
 
@@ -109,6 +125,23 @@ def test_nothing_to_go_on_gives_a_message_and_little_gives_low_scores(classify, 
     assert classify({"turns": ["Okay."]})[0]["score"] < 0.25
     with pytest.raises(InputError, match="trained on text only"):
         classify(THREAT, modalities=["text", "video"])
+
+
+@pytest.mark.parametrize("text", TERSE)
+def test_terse_english_is_read(classify, text):
+    assert len(classify({"turns": [text]})) == 5
+
+
+@pytest.mark.parametrize("text", FOREIGN)
+def test_other_languages_are_refused(classify, text):
+    with pytest.raises(InputError, match="does not seem to be in English"):
+        classify({"turns": [text]})
+
+
+def test_a_data_frame_is_its_rows(classify):
+    assert classify(pandas.DataFrame([*THREAT, {"speaker": "Bo"}])) == classify(THREAT)
+    assert classify(pandas.DataFrame(timed(THREAT))).passages == classify(timed(THREAT)).passages
+    assert classify(pandas.DataFrame({"turns": [THREAT, LESSON]})) == classify([THREAT, LESSON])
 
 
 def test_a_saved_pipeline_is_whole_and_names_no_local_path(classify, tmp_path):

@@ -107,6 +107,16 @@ def test_from_a_table_to_an_explained_prediction(train, table, encoders, tmp_pat
     assert "Try it" in train("--features", tmp_path / "features", "--output_dir", tmp_path / "again")
 
 
+def test_modalities_narrow_saved_encoders_and_features(train, table, encoders, tmp_path):
+    both = train("--table", table, "--encoders", encoders, "--modalities", "text", "video", "--output_dir", tmp_path)
+    one = train("--features", tmp_path / "features", "--modalities", "text", "--output_dir", tmp_path / "again")
+    assert "with text, video." in both and "with text." in one
+    classify = transformers.pipeline("speaking-style-classification", str(tmp_path / "again" / "checkpoint"))
+    assert classify(table.with_name("1.csv"), explain=True)["modalities"] == ["text"]
+    with pytest.raises(InputError, match="asks for audio"):
+        StyleSources(features=tmp_path / "features", modalities=["audio"]).load(tmp_path)
+
+
 def test_a_shared_encoder_plugs_into_training_and_the_pipeline(train, table, encoders, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))

@@ -168,3 +168,9 @@ def test_the_presets_hold_the_papers_settings_and_changes_are_reported(small):
     for wrong in ("fuzion=add", "fusion=sum", "dropout=much"):
         with pytest.raises(InputError, match=wrong[:6]):
             StyleRecipe(config=[wrong])
+
+
+def test_changing_one_count_of_shots_keeps_the_presets_other(small):
+    recipe = StyleRecipe(preset="relationship", config=["selected_shots.video=2"])
+    assert recipe.model_config(small).selected_shots == {"audio": 6, "video": 2}
+    assert StyleRecipe(preset="relationship").model_config(small).selected_shots == {"audio": 6, "video": 1}

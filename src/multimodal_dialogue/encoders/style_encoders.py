@@ -41,11 +41,14 @@ class StyleEncoders:
     def transcriber(self) -> Transcriber:
         return Transcriber(self.whisper_source["repo_id"], self.whisper_source.get("revision"), self.voices.segment)
 
-    def encode(self, modality: str, shots: Sequence[Any]) -> dict[str, np.ndarray]:
-        """The `specific` features of shots that are not empty, and the `invariant` ones if there is a shared space."""
+    def loaded(self, modality: str) -> ShotEncoder:
         if modality not in self.specific:
             self.specific[modality] = load_shot_encoder(modality, self.sources[modality])
-        features = {"specific": self.specific[modality](shots, self.device)}
+        return self.specific[modality]
+
+    def encode(self, modality: str, shots: Sequence[Any]) -> dict[str, np.ndarray]:
+        """The `specific` features of shots that are not empty, and the `invariant` ones if there is a shared space."""
+        features = {"specific": self.loaded(modality)(shots, self.device)}
         with torch.no_grad():
             if self.shared is not None:
                 shared = torch.as_tensor(self.shared(modality, shots)).float().cpu()

@@ -1,7 +1,7 @@
 """Adding the nods and smiles of everyone in view to a recording's spoken events."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from typing import Any
@@ -20,6 +20,7 @@ from ..people.face_voices import STIRRING, TALKING, lip_flutter, tie_voices
 from ..timeline import CUES, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEvents, Span
 from ..turns import FLOOR_MEMORY
 from ..windows import joined_runs, positive_runs
+from .conversation import Progress
 from .cues import Cue, CueCalibration, find_cues, joined, score_trace
 
 logger = logging.getLogger(__name__)
@@ -31,8 +32,6 @@ SHORTEST_BEFORE, SHORTEST_AFTER = 0.4, 1.0  # what must be left of a cue before 
 UNTRAINED = "This model was not trained on faces."
 NO_MODELS = f"The face models could not be loaded; name a folder that holds them in {FOLDER_VARIABLE}."
 TIMES = ("talk_time", "others_talk_time", "turns", "time_in_view", "listening_in_view")
-
-Progress = Callable[[float, float | None], None]
 
 
 def add_nonverbal(
@@ -78,6 +77,9 @@ def add_nonverbal(
 
     duration = max(result.duration, video.duration)
     frames = int(np.ceil(duration * FACE_RATE)) + 1
+    excluded = frames_in(exclude, frames)
+    if not (faces := [traces for traces in faces if not excluded[frames_of(traces)].all()]):
+        return without("The video shows faces only in the stretches that were left out.")
     floors = {name: _voice_floor(name, spurts, result, frames) for name, spurts in talk.items()}
     heard = frames_in(chain(*talk.values()), frames) if talk else np.ones(frames, bool)
     seen, cues = _name_faces(faces, talk, frames), {}
@@ -90,7 +92,6 @@ def add_nonverbal(
         flutter[frames_of(traces)] = lip_flutter(traces)
         cues[name] = list(_cues(model, traces, _turns(heard & (flutter > TALKING)), threshold))
         floors[name] = _turns(heard & (flutter > STIRRING), PAUSE) & ~frames_in((one[1] for one in cues[name]), frames)
-    excluded = frames_in(exclude, frames)
     events, people = list(result), {name: dict.fromkeys(TIMES) | times for name, times in result.people.items()}
     holders = {name: floor for name, floor in floors.items() if name in talk or not talk}
     for name, traces in seen.items():
@@ -100,8 +101,8 @@ def add_nonverbal(
         times = {"time_in_view": round(float(in_view), 2), "listening_in_view": round(float(listening), 2)}
         people[name] = people.get(name, dict.fromkeys(TIMES)) | times
         for kind, cue, score in cues[name]:
-            if not any(span.start <= cue.start < span.end for span in exclude):
-                events.append(_event(kind, cue, score, name, _addressee(holders, name, cue.start), duration))
+            for part in _outside(excluded, cue):
+                events.append(_event(kind, part, score, name, _addressee(holders, name, part.start), duration))
     reasons = {label: reason for label, reason in result.not_analysed.items() if label != NONVERBAL_LISTENING}
     return DialogueEvents(events, [*result.analysed, NONVERBAL_LISTENING], duration, people, reasons)
 
@@ -151,9 +152,10 @@ def _cues(
             yield kind, cue, fit.chance(cue)
 
 
-def _outside(floor: np.ndarray, cue: Cue) -> Iterator[Cue]:
+def _outside(marked: np.ndarray, cue: Cue) -> Iterator[Cue]:
+    """What is left of a cue without the marked frames, if it is long enough."""
     first, stop = round(cue.start * FACE_RATE), round(cue.end * FACE_RATE)
-    for low, high in positive_runs(~floor[first:stop]):
+    for low, high in positive_runs(~marked[first:stop]):
         shortest = SHORTEST_AFTER if low else SHORTEST_BEFORE if first + high < stop else 0
         if high - low >= shortest * FACE_RATE:
             yield replace(cue, start=(first + low) / FACE_RATE, end=(first + high) / FACE_RATE)

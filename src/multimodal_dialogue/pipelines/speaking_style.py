@@ -18,6 +18,7 @@ from ..models.tnve.processing_tnve import Progress
 from .style_scores import StyleScores, judge, ranked, word_count
 
 LEAST_ENGLISH = 0.2  # function words are about half of English talk, and under a fifth of other languages'
+LEAST_KNOWN = 0.55  # terse English lacks them, but most of its longer words are whole in the encoder's vocabulary
 
 
 class SpeakingStylePipeline(Shareable, Pipeline):
@@ -61,6 +62,8 @@ class SpeakingStylePipeline(Shareable, Pipeline):
         def classify(given: Any) -> Any:
             return run(Conversation.from_input(given), *args, **kwargs)
 
+        if hasattr(inputs, "notna") and hasattr(inputs, "columns"):  # a DataFrame, which iterates over column names
+            inputs = inputs.astype(object).where(inputs.notna(), None).to_dict("records")
         single = isinstance(inputs, str | bytes | Mapping) or hasattr(inputs, "read") or is_turns(inputs)
         if columns := getattr(inputs, "column_names", None):
             return map(classify, inputs.select_columns([name for name in columns if name in KEYS] or columns))
@@ -104,7 +107,7 @@ class SpeakingStylePipeline(Shareable, Pipeline):
                 cause = "needs transcribe=True" if conversation.audio else "has no audio track"
                 raise InputError(f"{name} {cause}, so there are no words to classify; pass a transcript.")
             conversation.utterances = processor.transcribe(conversation, language, progress)
-        elif "text" in used and processor.english and not _seems_english(conversation):
+        elif "text" in used and processor.english and not _seems_english(conversation, processor):
             raise InputError(f"{name} does not seem to be in English, the only language that this model reads.")
         # Where every word counts alike, cuts change no score.
         passages = processor.divide(conversation, detect_cuts=explain or used != ["text"] or not processor.weigh_words)
@@ -158,11 +161,15 @@ class SpeakingStylePipeline(Shareable, Pipeline):
         }
 
 
-def _seems_english(conversation: Conversation) -> bool:
+def _seems_english(conversation: Conversation, processor: TNvEProcessor) -> bool:
     """True also of a text too short to tell."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import, and needed only here
 
     words = re.findall(r"[^\W\d_]+", " ".join(said.text for said in conversation.utterances or ()).lower())
     if sum(map(len, set(words))) < 80:
         return 2 * sum(word.isascii() for word in words) >= len(words)
-    return sum(word in ENGLISH_STOP_WORDS for word in words) >= LEAST_ENGLISH * len(words)
+    if sum(word in ENGLISH_STOP_WORDS for word in words) >= LEAST_ENGLISH * len(words):
+        return True
+    vocabulary = getattr(processor.encoders.loaded("text"), "vocabulary", None)
+    known = [len(vocabulary.tokenize(f" {word}")) == 1 for word in set(words) if vocabulary and len(word) > 3]
+    return sum(known) > LEAST_KNOWN * len(known)

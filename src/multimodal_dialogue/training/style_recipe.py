@@ -46,7 +46,7 @@ class StyleRecipe:
             self.settings[name] = values = getattr(self, name) or self.settings[name]
             if len(values) != 2 or min(values) <= 0:
                 raise InputError(f"{name} takes two positive numbers, one for each stage, not {values}.")
-        self.settings["config"] = self.settings["config"] | _parsed(self.config or [])
+        self.settings["config"] = _changed(self.settings["config"], self.config or [])
 
     def with_shared_space(self, examples: StyleExamples, processor: TNvEProcessor | None = None) -> StyleExamples:
         """Learn an alignment for examples that lack invariant features, and give it to the processor."""
@@ -148,9 +148,9 @@ def _needed(examples: StyleExamples, split: str) -> StyleExamples:
     return examples.split(split)
 
 
-def _parsed(assignments: list[str]) -> dict[str, Any]:
-    """`a=1 b.c=x modalities=text,audio` as a dict of checked config fields."""
-    changes: dict[str, Any] = {}
+def _changed(preset: dict[str, Any], assignments: list[str]) -> dict[str, Any]:
+    """A preset's config fields after `a=1 b.c=x modalities=text,audio`, checked."""
+    changes = dict(preset)
     for assignment in assignments:
         key, _, text = assignment.partition("=")
         key, _, inner = key.partition(".")

@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..formats.files import write_text
 from ..formats.table import table_text
 from ..models.tnve import TNvEProcessor
-from ..models.tnve.configuration_tnve import MODALITIES
+from ..models.tnve.configuration_tnve import MODALITIES, checked_modalities
 from .stages import processes, setting
 
 LVU_TRAILER = 30.0
@@ -49,7 +49,10 @@ class StyleSources:
             raise InputError("Give one of --lvu with --videos, --table, --scenes or --features.")
         if self.features:
             known = (self.features / "processor_config.json").is_file()
-            return StyleExamples.load(self.features), TNvEProcessor.from_pretrained(self.features) if known else None
+            examples = StyleExamples.load(self.features)
+            chosen = tuple(self._chosen(examples.modalities, self.features))
+            examples = examples.only(key for key in examples.features if key.startswith(chosen))
+            return examples, TNvEProcessor.from_pretrained(self.features) if known else None
         clips = [clip if clip.split or self.hold_out else replace(clip, split="train") for clip in self._clips()]
         processor = self._processor(any("media" in (clip.given or ()) for clip in clips))
         trailer = LVU_TRAILER * bool(self.lvu) if self.trailer_seconds is None else self.trailer_seconds
@@ -87,6 +90,12 @@ class StyleSources:
             raise InputError(f"The shared encoder {self.shared_encoder} cannot be imported ({error}).") from error
         return found() if isinstance(found, type) else found
 
+    def _chosen(self, available: list[str], source: object) -> list[str]:
+        chosen = checked_modalities(self.modalities or available)
+        if lacking := [name for name in chosen if name not in available]:
+            raise InputError(f"--modalities asks for {lacking[0]}, which {source} lacks.")
+        return chosen
+
     def _clips(self) -> list[Clip]:
         if self.lvu and self.videos:
             return read_lvu(self.lvu, self.videos)
@@ -96,6 +105,7 @@ class StyleSources:
         modalities = self.modalities or (MODALITIES if with_media else ["text"])
         if Path(self.encoders, "processor_config.json").is_file():
             processor = TNvEProcessor.from_pretrained(self.encoders)
+            processor.modalities = self._chosen(processor.modalities, self.encoders)
         else:
             processor = TNvEProcessor.from_preset(self.encoders, modalities=modalities)
         if shared := self.load_shared_encoder():
