@@ -12,12 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import transformers
+from timing import row
 from transformers import AutoModel, AutoProcessor
 
 from multimodal_dialogue import checkpoint
 from multimodal_dialogue.data.own_examples import encode_recordings
 from multimodal_dialogue.data.own_labels import family_counts
-from multimodal_dialogue.hub.model_card import markdown_table
 from multimodal_dialogue.models.mixer.sound_windows import sound_head
 from multimodal_dialogue.training import EventFineTuning, load_annotated
 from multimodal_dialogue.training.routes import routes_for
@@ -25,15 +25,15 @@ from multimodal_dialogue.training.stages import processes
 
 
 def timed(trainer):
-    """Processor seconds for the whole of `train`, and for its passes alone."""
+    """Seconds for the whole of `train`, and for its passes alone."""
     batches = list(trainer.get_train_dataloader())
-    began = time.process_time()
+    began = time.perf_counter()
     for batch in batches:
         trainer.compute_loss(trainer.model.train(), batch).backward()
         trainer.model.zero_grad()
-    middle = time.process_time()
+    middle = time.perf_counter()
     trainer.train()
-    return time.process_time() - middle, middle - began
+    return time.perf_counter() - middle, middle - began
 
 
 def main(tuning, options):
@@ -51,9 +51,9 @@ def main(tuning, options):
             parameter.requires_grad_(route.owns(name))
         with tempfile.TemporaryDirectory() as folder:
             times[route.name] = timed(replace(tuning, output_dir=folder).trainer(route, model, start, encoded))
-    times["all"] = tuple(map(sum, zip(*times.values(), strict=True)))
-    lines = [[name, f"{whole:.1f} s", f"{bare:.1f} s", f"{whole / bare:.2f}"] for name, (whole, bare) in times.items()]
-    print(markdown_table([["Stage", "Training", "Bare passes", "Ratio"], *lines]))
+    whole, bare = map(sum, zip(*times.values(), strict=True))
+    stages = ", ".join(f"`{name}` stage {taken / passes:.2f}" for name, (taken, passes) in times.items())
+    row("Fine-tuning the event model", "the bare passes", f"{whole / bare:.2f} times the time", stages)
 
 
 if __name__ == "__main__":
