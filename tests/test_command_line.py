@@ -11,6 +11,8 @@ import pytest
 from typer.testing import CliRunner
 
 from multimodal_dialogue import DialogueEvents
+from multimodal_dialogue.data.simulation.face_video import write_video
+from multimodal_dialogue.encoders.face_files import FaceModelsUnavailable, ModelFile
 from multimodal_dialogue.media.encoding import write_audio
 from multimodal_dialogue.report.export import write_events
 from multimodal_dialogue.report.wording import clock
@@ -83,7 +85,6 @@ def test_an_edited_output_is_kept(run, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["-o", "talk.xyz"], "unknown format"),
         (["other.wav", "-o", "talk.json"], "give a folder"),
         (["-o", "talk.events.csv"], "not written by this program"),
         (["--exclude", "soon"], "not a stretch"),
@@ -161,12 +162,65 @@ def test_the_summary_of_a_corrected_file_takes_talk_times_from_the_original(run,
     assert "is an input" in run("convert", "found/call.json", "-o", "found/call.json", "--overwrite").stderr
 
 
+def test_converted_corrections_are_kept_and_count_as_a_persons(run, tmp_path):
+    run("convert", "talk.events.csv", "-o", "talk.eaf")
+    (tmp_path / "talk.events.csv").unlink()
+    before = (tmp_path / "talk.eaf").read_text()
+    assert "someone's annotations" in run("events", "talk.opus", "-o", "talk.eaf").stderr
+    assert (tmp_path / "talk.eaf").read_text() == before
+    assert run("evaluate", "talk.opus").exit_code == 0
+
+
+def test_a_transcript_is_scored_against_its_recordings_annotations(run, sample):
+    assert run("evaluate", sample.with_suffix(".transcript.csv")).exit_code == 0
+
+
+def test_a_video_is_done_again_once_the_face_models_can_be_had(run, monkeypatch, sample_audio):
+    def unavailable(*_):
+        raise FaceModelsUnavailable("They are missing.")
+
+    write_video("a.mp4", [np.zeros((48, 64, 3), np.uint8)] * 3, 1, sample_audio[:48000])
+    for read, faces in ((unavailable, unavailable), (lambda _: b"model", lambda *_: [])):
+        monkeypatch.setattr(ModelFile, "read", read)
+        monkeypatch.setattr("multimodal_dialogue.pipelines.nonverbal._find_faces", faces)
+        assert "1 analysed" in run("events", "a.mp4", "-o", "found").stdout
+        assert "1 already done" in run("events", "a.mp4", "-o", "found").stdout
+
+
+def test_more_than_64_tracks_are_refused(run):
+    result = run("events", *(f"--track={number}=talk.opus" for number in range(65)))
+    assert result.exit_code == 1
+    assert "64 tracks" in result.stderr
+
+
+def test_a_label_with_no_addressee_is_not_received(run, tmp_path):
+    (tmp_path / "a.csv").write_text("label,start,speaker,addressee\nsneeze,1,,\npraise,2,Bo,Ann\n")
+    assert "sneeze made" in run("summary", "a.csv", "-o", "people.csv").stdout
+    header = (tmp_path / "people.csv").read_text().splitlines()[0]
+    assert "praise_received" in header
+    assert "sneeze_received" not in header
+
+
 def test_times_read_as_on_a_player():
     assert [clock(time) for time in (0, 59.96, 61.24, 3725)] == ["0:00.0", "1:00.0", "1:01.2", "1:02:05.0"]
 
 
-@pytest.mark.parametrize(("arguments", "status"), [("--help", 0), ("events", 2), ("events a.wav -o b -f pdf", 2)])
-def test_help_and_usage_errors_do_not_load_the_library(arguments, status):
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--help",
+        "events",
+        "events a.wav -o b -f pdf",
+        "events a.wav -o x.bad",
+        "events a.wav -o x.json -f csv",
+        "style a.wav -o x.eaf",
+        "summary a.json -o x.bad",
+        "convert a.json -o json",
+        "evaluate a.wav --disagreements x.bad",
+    ],
+)
+def test_help_and_usage_errors_do_not_load_the_library(arguments):
+    status = 0 if arguments == "--help" else 2
     command = [sys.executable, "-X", "importtime", "-m", "multimodal_dialogue_cli", *arguments.split()]
     result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, "typer" in result.stderr, "torch" in result.stderr) == (status, True, False)

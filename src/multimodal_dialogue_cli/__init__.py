@@ -55,7 +55,7 @@ def events(
         pair,
         given(num_speakers=num_speakers, channels=channels, audio_stream=audio_stream),
         output,
-        listed(formats, EVENT_FORMATS, "--format"),
+        o.checked_formats(formats, output, EVENT_FORMATS),
         overwrite,
         track or [],
         exclude or [],
@@ -86,7 +86,7 @@ def style(
     device: o.Device = None,
 ) -> None:
     """Say whether the talk explains, confronts, discusses, teaches or threatens."""
-    formats = listed(formats, STYLE_FORMATS, "--format")
+    formats = o.checked_formats(formats, output, STYLE_FORMATS)
     request = Request(inputs or [], manifest, transcript or [], pair, given(shots=shots), output, formats, overwrite)
     keywords = given(language=language, modalities=listed(modalities, MODALITIES, "--modalities"))
     from .style import run
@@ -103,6 +103,7 @@ def summary(
     overwrite: Annotated[bool, option(None, "Replace an edited table.", "--overwrite")] = False,
 ) -> None:
     """Count what each person did, and what was done to them."""
+    o.check_extension(output, o.TABLE_FORMATS, "--output")
     from .saved import summarise
     from .terminal import finish
 
@@ -119,7 +120,7 @@ def convert(
     overwrite: Annotated[bool, option(o.OUTPUT, "Replace an edited file.", "--overwrite")] = False,
 ) -> None:
     """Save an event file in another format, or as a review page."""
-    listed(output.suffix or output.name, EVENT_FORMATS, "--output")
+    o.check_extension(output, EVENT_FORMATS, "--output")
     from .saved import convert
     from .terminal import finish
 
@@ -141,6 +142,7 @@ def evaluate(
     device: o.Device = None,
 ) -> None:
     """Compare a model with a coder, or two coders."""
+    o.check_extension(disagreements, o.TABLE_FORMATS, "--disagreements")
     from .evaluation import Comparison
     from .terminal import finish
 

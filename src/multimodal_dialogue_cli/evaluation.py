@@ -83,7 +83,8 @@ class Comparison:
         if reference and not reference.is_dir():
             return reference
         folder, name = reference or path.parent, path.name if path.is_dir() else recording_name(path)
-        for file in (file for stem in (name, name.removesuffix(".words")) for file in self.results.named(folder, stem)):
+        stems = name, name.removesuffix(".words").removesuffix(".transcript")
+        for file in (file for stem in stems for file in self.results.named(folder, stem)):
             # This program's own output beside a recording would only score itself.
             if not file.samefile(path) and (reference or not is_untouched_output(file)):
                 return file

@@ -59,9 +59,8 @@ def show_summary(events: DialogueEvents) -> None:
         ]
         for kind in kinds:
             title = "all interruptions" if kind == INTERRUPTION else kind.replace("_", " ")
-            rows += (
-                [f"{title} {side}", *(_count(row, f"{kind}_{side}") for row in people)] for side in ("made", "received")
-            )
+            sides = (side for side in ("made", "received") if f"{kind}_{side}" in people[0])
+            rows += ([f"{title} {side}", *(_count(row, f"{kind}_{side}") for row in people)] for side in sides)
         names = [row["person"] or UNKNOWN for row in people]
         filled = [row for row in rows if any(cell is not None for cell in row[1:])]
         print_table(["count (per minute)", *names], filled, right=names)

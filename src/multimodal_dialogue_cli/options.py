@@ -1,5 +1,6 @@
 """The options that several commands take, and the checks that need no library."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ import typer
 
 EVENT_FORMATS = ("json", "csv", "tsv", "eaf", "textgrid", "txt", "vtt", "html")
 STYLE_FORMATS = ("json", "csv", "html")
+TABLE_FORMATS = ("csv", "tsv")
 RECORDING, OUTPUT, MODEL = "What is known of the recording", "Output", "Model"
 
 
@@ -58,6 +60,24 @@ def listed(typed: Sequence[str] | str | None, choices: Sequence[str], name: str)
     return values
 
 
+def check_extension(path: Path | None, choices: Sequence[str], name: str, hint: str = "") -> None:
+    if path and path.suffix[1:].lower() not in choices:
+        endings = ", ".join(f".{choice}" for choice in choices)
+        raise typer.BadParameter(f"{path} has an unknown format; end it in {endings}{hint}.", param_hint=name)
+
+
+def checked_formats(typed: Sequence[str] | None, output: str | None, choices: Sequence[str]) -> list[str]:
+    """The values of `--format`, which must suit the output."""
+    formats, path = listed(typed, choices, "--format"), Path(output or "")
+    if formats and not output:
+        raise typer.BadParameter("Give the folder to write to, with -o.", param_hint="--format")
+    if output and path.suffix and not (path.is_dir() or output.endswith(("/", os.sep))):
+        check_extension(path, choices, "--output", ", or in / for a folder")
+        if set(formats) - {path.suffix[1:].lower()}:
+            raise typer.BadParameter(f"{path} has one format, its extension; give a folder.", param_hint="--format")
+    return formats
+
+
 def given(**values: Any) -> dict[str, Any]:
     """Those that were set, so that the rest keep the library's defaults."""
     return {name: value for name, value in values.items() if value is not None and value is not False and value != []}
@@ -86,5 +106,3 @@ class Request:
     def __post_init__(self) -> None:
         if not (self.inputs or self.manifest or self.tracks or self.transcripts):
             raise typer.BadParameter("Give a recording, a folder or a manifest.")
-        if self.formats and not self.output:
-            raise typer.BadParameter("Give the folder to write to, with -o.", param_hint="--format")

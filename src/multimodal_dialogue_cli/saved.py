@@ -8,7 +8,7 @@ from typing import Any
 from multimodal_dialogue import InputError
 from multimodal_dialogue.batches import Job, records
 from multimodal_dialogue.batches.finding import expanded
-from multimodal_dialogue.batches.results import Results, recording_name
+from multimodal_dialogue.batches.results import Results, is_untouched_output, recording_name
 from multimodal_dialogue.formats.table import table_text
 from multimodal_dialogue.report.export import render_events
 from multimodal_dialogue.summary import summarize
@@ -17,18 +17,17 @@ from .events import show_summary
 from .terminal import counted, messages, printable, say
 
 
-def save(path: Path, text: str, overwrite: bool, inputs: Iterable[Path]) -> None:
+def save(path: Path, text: str, overwrite: bool, inputs: Iterable[Path], corrected: bool = False) -> None:
     if path.exists() and any(path.samefile(file) for file in inputs):
         raise InputError(f"{path} is an input; give the output another name.")
     if not overwrite:
         records.check_replaceable(path)
-    records.save(path, [text], {})
+    records.save(path, [text], {"corrected": corrected})
     messages.print(printable(f"Saved {path}."))
 
 
 def save_table(path: Path, rows: Sequence[Mapping[str, Any]], overwrite: bool, inputs: Iterable[Path]) -> None:
-    if not (separator := {".csv": ",", ".tsv": "\t"}.get(path.suffix.lower())):
-        raise InputError(f"{path} has an unknown format; give a .csv or .tsv file.")
+    separator = "," if path.suffix.lower() == ".csv" else "\t"
     save(path, table_text(list(dict.fromkeys(chain(["recording"], *rows))), rows, separator), overwrite, inputs)
 
 
@@ -67,5 +66,5 @@ def convert(source: Path, output: Path, media: list[Path], original: Path | None
     events = Results().with_original(source, original)
     files = [file for path in media for file in Job({"media": str(path)}).playable()]
     text = render_events(events, output, files, media[0].name if media else recording_name(source), blind)
-    save(output, text, overwrite, [source, *files])
+    save(output, text, overwrite, [source, *files], corrected=not is_untouched_output(source))
     return True

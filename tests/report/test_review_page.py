@@ -100,7 +100,11 @@ def test_correcting_from_the_keyboard_survives_a_reload(visit, sample, tmp_path)
 
 
 def test_the_pages_summary_is_the_librarys(visit):
-    page = visit(events := result(11))
+    events = result(11)
+    events.analysed += ["praise", "sneeze"]
+    events[0]["label"], events[0]["addressee"] = "praise", ODD
+    events[1]["label"], events[1]["addressee"] = "sneeze", None
+    page = visit(events)
     shown = page.evaluate(
         "[...$('summary').rows].slice(2).map((row) => [...row.cells].map((cell) => cell.textContent))"
     )

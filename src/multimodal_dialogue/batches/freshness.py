@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
@@ -30,10 +31,12 @@ def about(job: Job, output: Path) -> records.Record:
     }
 
 
-def is_current(job: Job, output: Path, settings: str) -> bool:
+def is_current(job: Job, output: Path, settings: str, can_complete: Callable[[], bool]) -> bool:
     """An output that someone has edited counts too, as long as what it was made from is the same."""
     record, files = records.read_record(output), job.files()
     if record.get("key") != key_of(job, settings) or "replaced" in record:
+        return False
+    if record.get("incomplete") and can_complete():
         return False
     if not output.is_file() or (record["checksum"] and not output.stat().st_size):
         return False

@@ -28,8 +28,9 @@ def recording_name(path: Path) -> str:
 
 
 def is_untouched_output(path: Path) -> bool:
-    checksum = read_record(path).get("checksum")
-    return checksum is not None and checksum == digest(path)
+    """A person's annotations stay theirs when this program saves them in another format."""
+    record = read_record(path)
+    return record.get("checksum") is not None and not record.get("corrected") and record["checksum"] == digest(path)
 
 
 def is_event_file(path: Path) -> bool:

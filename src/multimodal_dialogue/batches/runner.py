@@ -33,6 +33,8 @@ class Task:
         analyse: Gives a job's result, and reports seconds done and expected on the way.
         render: Gives the text of the output at a path.
         rows: Gives a result's rows of the summary table.
+        is_incomplete: Whether a result lacks a part for want of something on this machine.
+        can_complete: Whether that can now be had, so that such results are made again.
     """
 
     settings: Any
@@ -40,6 +42,8 @@ class Task:
     analyse: Callable[[Job, Progress], Any]
     render: Callable[[Any, Job, Path], str]
     rows: Callable[[Any], list[dict[str, Any]]]
+    is_incomplete: Callable[[Any], bool] = lambda result: False
+    can_complete: Callable[[], bool] = lambda: True
 
 
 @dataclass
@@ -158,14 +162,13 @@ class Batch:
 
     def _is_done(self, number: int, job: Job) -> bool:
         outputs = self.outputs(number)
-        return (
-            bool(outputs) and not self.overwrite and all(is_current(job, output, self.settings) for output in outputs)
-        )
+        return bool(outputs) and all(self._is_kept(job, output) for output in outputs)
+
+    def _is_kept(self, job: Job, output: Path) -> bool:
+        return not self.overwrite and is_current(job, output, self.settings, self.task.can_complete)
 
     def _do(self, number: int, job: Job, progress: Progress) -> None:
-        outputs = [
-            output for output in self.outputs(number) if self.overwrite or not is_current(job, output, self.settings)
-        ]
+        outputs = [output for output in self.outputs(number) if not self._is_kept(job, output)]
         self._check(job, outputs)
         progress(0, None)
         abouts = [about(job, output) for output in outputs]
@@ -177,6 +180,7 @@ class Batch:
             "contents": contents,
             "rows": self.task.rows(result),
             "warnings": warnings,
+            "incomplete": self.task.is_incomplete(result),
         }
         texts = [self.task.render(result, job, output) for output in outputs]
         self._check(job, outputs)  # someone may have saved an edit meanwhile
@@ -187,6 +191,8 @@ class Batch:
     def _check(self, job: Job, outputs: Sequence[Path]) -> None:
         for output in () if self.overwrite else outputs:
             records.check_replaceable(output)
+            if output.exists() and records.read_record(output).get("corrected"):
+                raise InputError(f"{output} holds someone's annotations; move it, or pass --overwrite to replace it.")
             if self.file:  # in a folder, each recording has a name of its own
                 check_own(job, output)
 

@@ -6,10 +6,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from ..encoders.face_files import DETECTOR, LANDMARKER, FaceModelsUnavailable
 from ..errors import InputError
 from ..formats.event_files import WRITTEN
 from ..formats.event_json import json_text
 from ..formats.table import table_text
+from ..pipelines.nonverbal import NO_MODELS
 from ..report.export import render_events
 from ..report.pages import style_page
 from ..summary import summarize
@@ -54,7 +56,18 @@ def event_task(detect: Any, blind: bool = False, **options: Any) -> Task:
         nobody = summarize(DialogueEvents([], events.analysed, people={"": {}}))[0] | {"person": None}
         return [{"duration": events.duration} | row for row in summarize(events) or [nobody]]
 
-    return Task([model_identity(detect), options, blind], (*WRITTEN, ".html"), analyse, render, rows)
+    def lacks_faces(events: DialogueEvents) -> bool:
+        return NO_MODELS in events.not_analysed.values()
+
+    settings = [model_identity(detect), options, blind]
+    return Task(settings, (*WRITTEN, ".html"), analyse, render, rows, lacks_faces, _has_face_models)
+
+
+def _has_face_models() -> bool:
+    try:
+        return all(file.read() for file in (DETECTOR, LANDMARKER))
+    except FaceModelsUnavailable:
+        return False
 
 
 def style_task(classify: Any, **options: Any) -> Task:

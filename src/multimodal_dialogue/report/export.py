@@ -7,16 +7,9 @@ from typing import Any
 
 from ..formats.event_files import events_as_text
 from ..formats.files import write_text
+from ..summary import as_result
 from ..timeline import DialogueEvents
 from .pages import review_page
-
-
-def as_result(events: Iterable[dict[str, Any]]) -> DialogueEvents:
-    """A plain list, such as a filtered result, counts its own labels as analysed."""
-    if isinstance(events, DialogueEvents):
-        return events
-    listed = list(events)
-    return DialogueEvents(listed, dict.fromkeys(event["label"] for event in listed))
 
 
 def render_events(

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..errors import InputError
+from ..summary import as_result
 from ..timeline import family_of
-from .export import as_result
 from .pages import COLOURS, OTHER_COLOUR, render
 
 STEPS = (0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)  # seconds between ticks
