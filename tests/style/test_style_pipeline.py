@@ -138,6 +138,14 @@ def test_other_languages_are_refused(classify, text):
         classify({"turns": [text]})
 
 
+def test_given_shots_may_outlast_the_sound_but_not_the_picture(classify, make_video, sample_audio, tmp_path):
+    given = {"media": make_video(tmp_path / "a.mp4", [5, 5, 5], sample_audio[:16000]), "turns": timed(LESSON[:1])}
+    result = classify(given | {"shots": [(0, 5), (5, 10), (10, 15)]}, explain=True)
+    assert [shot["end"] for shot in result["shots"]] == [5, 10, 15] and result["duration"] == 15
+    with pytest.raises(InputError, match=r"ends at 15\.0 s"):
+        classify(given | {"shots": [(0, 50), (50, 150)]})
+
+
 def test_a_data_frame_is_its_rows(classify):
     assert classify(pandas.DataFrame([*THREAT, {"speaker": "Bo"}])) == classify(THREAT)
     assert classify(pandas.DataFrame(timed(THREAT))).passages == classify(timed(THREAT)).passages

@@ -97,6 +97,9 @@ def test_from_a_table_to_an_explained_prediction(train, table, encoders, tmp_pat
     assert draw_explanation(result, sounding["media"]).count('stroke="#d7191c" stroke-width="3"') == 3
     assert classify(mute, explain=True)["modalities"] == ["text", "video"]
     assert classify(mute["media"], explain=True, modalities=["video"])["modalities"] == ["video"]
+    assert classify(mute, explain=True)["duration"] == 4
+    with pytest.raises(InputError, match="holds no audio to classify"):
+        classify(mute, modalities=["audio"])
 
     encoded, encode = [], style_features.encode_clip
     monkeypatch.setattr(

@@ -116,6 +116,7 @@ class SpeakingStylePipeline(Shareable, Pipeline):
         features = processor.encode(conversation, passages, used)
         return {
             "conversation": conversation,
+            "duration": conversation.duration(),  # now, since encoding reads the media again and may stop short
             "passages": passages,
             "features": features,
             "used": used,
@@ -147,11 +148,13 @@ class SpeakingStylePipeline(Shareable, Pipeline):
                 chances.append(verdict.chances)
                 weights.append(word_count(passage) if "text" in outputs["used"] else 1)
         if not chances:
-            raise InputError(f"{conversation.name} holds no {' or '.join(self.model.config.modalities)} to classify.")
+            wanted = [name for name in outputs["used"] if name in self.model.config.modalities]
+            kinds = " or ".join(wanted or self.model.config.modalities)
+            raise InputError(f"{conversation.name} holds no {kinds} to classify.")
         scores = ranked(np.average(chances, axis=0, weights=weights), labels)[:top_k]
         if not outputs["explain"]:
             return StyleScores(scores, timeline)
-        duration = round(conversation.duration(), 3) if conversation.timed else None
+        duration = round(outputs["duration"], 3) if conversation.timed else None
         return {
             "scores": scores,
             "duration": duration,

@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...formats.shot_list import read_first_frames
 from ...formats.transcripts import is_transcript, read_transcript
 from ...formats.turns import are_timed, paced, read_untimed
-from ...media.audio import SAMPLE_RATE, AudioReader
+from ...media.audio import NOTICEABLE, SAMPLE_RATE, AudioReader
 from ...media.container import has_audio, name_of
 from ...media.shots import find_cuts
 from ...media.video import VideoReader, has_video
@@ -124,6 +124,10 @@ class Conversation:
         """The length of what was read. Media that nothing has read yet is read now."""
         if not (self.audio and self.audio.duration) and not (self.video and self.video.duration):
             for _ in self.audio or self.video or ():
+                pass
+        listed = max((shot.end for shot in self.shots), default=0.0) if isinstance(self.shots, list) else 0.0
+        if self.audio and self.video and not self.video.duration and listed > self.audio.duration + NOTICEABLE:
+            for _ in self.video:  # the picture may outlast the sound
                 pass
         said = max((utterance.end for utterance in self.utterances or ()), default=0.0)
         return max(said, *(reader.duration if reader else 0.0 for reader in (self.audio, self.video)))
