@@ -14,7 +14,8 @@ from transformers import AutoModel, AutoProcessor, PrinterCallback, set_seed
 
 from ..checkpoints import checkpoint
 from ..data.feature_cache import fingerprint
-from ..data.own_examples import Encoded, OnsetExamples, encode_recordings
+from ..data.own_examples import OnsetExamples
+from ..data.own_features import Encoded, encode_recordings
 from ..data.own_labels import SPLITS, Row, annotated_seconds, family_counts
 from ..data.window_examples import collate_rows, collate_windows
 from ..errors import InputError

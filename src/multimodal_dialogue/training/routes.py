@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..data.own_examples import Encoded, ListenerExamples, OnsetExamples, OwnExamples, SoundExamples
+from ..data.own_examples import ListenerExamples, OnsetExamples, OwnExamples, SoundExamples
+from ..data.own_features import Encoded
 from ..models.mixer import MixerForDialogueEvents
 from ..models.mixer.listener_windows import LISTENER_STREAMS
 from ..models.mixer.sound_windows import SOUND_STREAMS
