@@ -126,3 +126,18 @@ def test_runs_of_likely_frames_decode_to_their_times(runs):
     logits = np.concatenate([*([-6.0] * gap + [6.0] * length for gap, length in runs), [-6.0]])
     found = [(sound.start, sound.end) for sound in find_sounds(logits, "x")]
     assert np.allclose(np.ravel(found), np.cumsum(runs) / 5)
+
+
+def test_a_file_that_is_taken_as_not_coded_for_a_label_is_named(tmp_path, caplog):
+    record(tmp_path / "a.csv", marks("laughter", range(1, 19, 2)))
+    record(tmp_path / "b.csv", marks("cough", [3, 12]))
+    assert [row["media"] for row in rows_of(tmp_path, labels=["laughter"])] == [str(tmp_path / "a.wav")]
+    assert "b.csv has no laughter" in caplog.text
+
+
+def test_a_second_annotation_file_that_is_not_used_is_named(tmp_path, caplog):
+    record(tmp_path / "a.eaf", marks("laughter", [3, 12]))
+    record(tmp_path / "a.csv", marks("cough", [5, 9]))
+    (row,) = rows_of(tmp_path)
+    unused = {"laughter": "a.csv", "cough": "a.eaf"}[row["events"][0]["label"]]
+    assert f"not from {unused}" in caplog.text

@@ -1,8 +1,14 @@
 import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
 
 import pytest
 import torch
-from transformers import AutoModel, AutoProcessor, pipeline
+from safetensors.torch import load_file
+from transformers import AutoConfig, AutoModel, AutoProcessor, pipeline
 
 from multimodal_dialogue import checkpoint
 from multimodal_dialogue.training import StyleFineTuning, StyleSources, load_adapter
@@ -54,3 +60,32 @@ def test_a_damaged_style_checkpoint_says_what_is_wrong(tmp_path):
         (tmp_path / "config.json").write_text(json.dumps(config | change))
         with pytest.raises(ValueError, match=message):
             AutoModel.from_pretrained(tmp_path)
+
+
+def test_two_processes_learn_what_one_learns_without_dropout(sources, root, tmp_path):
+    shutil.copytree(checkpoint("style"), start := tmp_path / "steady")
+    config = json.loads((start / "config.json").read_text())
+    (start / "config.json").write_text(json.dumps(config | {"dropout": 0, "shot_dropout": 0}))
+    settings = {"model": str(start), "steps": 9, "batch_size": 4}
+    StyleFineTuning(tmp_path / "one", **settings).run(sources)
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    settings |= {"output_dir": tmp_path / "two", "scenes": sources.scenes, "cache": sources.cache}
+    command = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
+    command += ["--main_process_ip=127.0.0.1", f"--main_process_port={port}", root / "examples" / "fine_tune_style.py"]
+    command += [f"--{name}={value}" for name, value in settings.items()]
+    variables = os.environ | {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
+    done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    one, two = (load_file(tmp_path / name / "checkpoint" / "model.safetensors") for name in ("one", "two"))
+    torch.testing.assert_close(two, one, atol=2e-4, rtol=0)
+
+
+def test_a_known_label_in_capitals_is_the_known_label(sources, tmp_path):
+    (scenes := tmp_path / "scenes.jsonl").write_text(sources.scenes.read_text().replace('"explains"', '"Explains"'))
+    result = StyleFineTuning(tmp_path, steps=1).run(StyleSources(scenes=scenes, cache=sources.cache))
+    assert result.pipeline.model.config.labels == [
+        *AutoConfig.from_pretrained(checkpoint("style")).labels,
+        "apologises",
+    ]

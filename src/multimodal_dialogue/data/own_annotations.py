@@ -165,7 +165,7 @@ def coded_families(files: Sequence[Annotations], seconds: Sequence[float]) -> li
         for family in {family_of(event["label"]) for event in file.events} - {UNSCORED}:
             counts[family] += sum(family_of(event["label"]) == family for event in file.events)
             times[family] += length
-    return [
+    coded = [
         sorted(
             family
             for family in counts
@@ -175,3 +175,7 @@ def coded_families(files: Sequence[Annotations], seconds: Sequence[float]) -> li
         )
         for file, length in zip(files, seconds, strict=True)
     ]
+    for file, own in zip(files, coded, strict=True):
+        if lacking := ", ".join(sorted(set(counts) - set(own))):
+            logger.warning("%s has no %s, so it is taken as not coded for that.", file.path, lacking)
+    return coded

@@ -131,6 +131,8 @@ def _pairs(folder: Path, elsewhere: Path | None) -> dict[Path, Job]:
         places = [elsewhere / below, elsewhere] if elsewhere else [source.parent, *[source] * source.is_dir()]
         names = [source.name] if source.is_dir() else [source.stem, source.name]
         found = [path for place in places for name in names for path in _files_named(results, place, name)]
+        if unused := ", ".join(dict.fromkeys(path.name for path in found if path != found[0])):
+            logger.warning("The annotations of %s are read from %s, and not from %s.", source.name, found[0], unused)
         if not found:
             lacking.append(source.name)
         elif (first := pairs.setdefault(found[0], job)) is not job:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import HfApi
+from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils import validate_repo_id
 
 from ..errors import InputError
 from .model_card import encoders_of, model_card
@@ -40,7 +42,7 @@ def push_checkpoint(
     if processor is None:
         raise InputError("A model cannot be used without its processor; pass processor= to the trainer.")
     for role, source in encoders_of(processor).items():
-        if Path(source).is_absolute() or Path(source).exists():
+        if not _is_hub_id(source):
             raise InputError(f"The {role} encoder is the local folder {source}; push it first, and name it by its id.")
     hub, model = HfApi(token=token), _plain(model)
     repo_id = hub.create_repo(repo_id, private=private, exist_ok=True).repo_id
@@ -53,6 +55,14 @@ def push_checkpoint(
         Path(folder, "README.md").write_text(model_card(model, processor, repo_id, license, notes), encoding="utf-8")
         message = commit_message or "Upload the model, its processor and its card"
         return hub.upload_folder(repo_id=repo_id, folder_path=folder, commit_message=message, **upload)
+
+
+def _is_hub_id(source: str) -> bool:
+    try:
+        validate_repo_id(source)
+    except HFValidationError:
+        return False
+    return not Path(source).exists()
 
 
 def _plain(model: Any) -> Any:

@@ -32,7 +32,7 @@ from .event_trainer import DialogueEventTrainer
 from .refitting import Outcomes
 from .routes import Route, routes_for
 from .stages import processes, resume, setting, stage_arguments
-from .tuned import Tuned
+from .tuned import Tuned, check_settings
 
 logger = logging.getLogger(__name__)
 
@@ -54,8 +54,7 @@ class EventFineTuning:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if min(self.steps, self.batch_size, self.min_events) < 1 or self.lora < 0:
-            raise InputError("steps, batch_size and min_events must be 1 or more, and lora 0 or more.")
+        check_settings(self, "min_events")
         self.output_dir = Path(self.output_dir)
 
     def run(self, dataset: datasets.DatasetDict, required: Collection[str] = ()) -> Tuned:

@@ -1,11 +1,13 @@
 """`push_to_hub` for our trainers."""
 
+import copy
 from pathlib import Path
 from typing import Any
 
 from transformers import Trainer
 
 from ..hub import push_checkpoint
+from ..hub.model_card import history
 
 
 class SharingTrainer(Trainer):
@@ -32,7 +34,17 @@ class SharingTrainer(Trainer):
         options |= {"revision": args.hub_revision} | kwargs
         options.pop("blocking", None)
         name = repo_id or args.hub_model_id or Path(args.output_dir or "").absolute().name
-        return push_checkpoint(self.model, self.processor, name, commit_message=commit_message, **options)
+        return push_checkpoint(self._as_trained(), self.processor, name, commit_message=commit_message, **options)
+
+    def _as_trained(self) -> Any:
+        """The model, or once it has trained here, a copy that no longer claims the figures of its former weights."""
+        if not (steps := self.state.global_step):
+            return self.model
+        model = copy.deepcopy(self.model)
+        earlier = history(model)
+        told = f"It was trained for {steps}{' more' * bool(earlier)} steps, on data that was not recorded."
+        model.config.provenance = {"data": [*earlier, told]}
+        return model
 
     def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
         """A model is not ready to share before it is calibrated, so nothing is pushed along the way."""

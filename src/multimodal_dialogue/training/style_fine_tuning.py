@@ -24,7 +24,7 @@ from .stages import processes, resume, setting
 from .style_recipe import StyleRecipe
 from .style_sources import StyleSources
 from .style_trainer import StyleTrainer
-from .tuned import Tuned
+from .tuned import Tuned, check_settings
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +44,9 @@ class StyleFineTuning:
     learning_rate: float = 1e-3
     min_clips: int = setting(5, "A label with fewer clips in the training split is reported.")
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_settings(self)
 
     def run(self, sources: StyleSources) -> Tuned:
         """Train, and save `checkpoint` and any `adapter` in the output folder."""
@@ -81,9 +84,11 @@ class StyleFineTuning:
         counts = _label_counts(examples.split("train"))
         for label in (label for label in examples.label_names if counts[label] < self.min_clips):
             logger.warning("The label %s has only %d training clips, too few to learn it well.", label, counts[label])
-        known = config.labels if set(config.labels) & set(examples.label_names) else []
-        names = list(dict.fromkeys([*known, *examples.label_names]))
-        numbers = torch.tensor([names.index(label) for label in examples.label_names])
+        spellings = {label.casefold(): label for label in config.labels}
+        given = [spellings.get(label.casefold(), label) for label in examples.label_names]
+        known = config.labels if set(config.labels) & set(given) else []
+        names = list(dict.fromkeys([*known, *given]))
+        numbers = torch.tensor([names.index(label) for label in given])
         return replace(examples, labels=numbers[examples.labels], label_names=names)
 
     def _train(self, model: Any, start: Any, training: StyleExamples, validation: StyleExamples) -> None:

@@ -4,9 +4,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from ..hub.model_card import markdown_table
 from .adapters import save_adapter
 from .stages import processes
+
+
+def check_settings(tuning: Any, *counts: str) -> None:
+    """Refuse, before any work, what either family cannot be fine-tuned with. `counts` name more whole numbers."""
+    names = ("steps", "batch_size", *counts)
+    if min(getattr(tuning, name) for name in names) < 1 or tuning.lora < 0:
+        raise InputError(f"Each of {', '.join(names)} must be 1 or more, and lora 0 or more.")
+    if tuning.model and Path(tuning.model).resolve() == Path(tuning.output_dir, "checkpoint").resolve():
+        raise InputError(f"The result would overwrite {tuning.model}, which it starts from; choose another output_dir.")
 
 
 @dataclass
