@@ -16,7 +16,7 @@ from timing import row
 from transformers import AutoModel, AutoProcessor
 
 from multimodal_dialogue import checkpoint
-from multimodal_dialogue.data.own_examples import encode_recordings
+from multimodal_dialogue.data.own_features import encode_recordings
 from multimodal_dialogue.data.own_labels import family_counts
 from multimodal_dialogue.models.mixer.sound_windows import sound_head
 from multimodal_dialogue.training import EventFineTuning, load_annotated

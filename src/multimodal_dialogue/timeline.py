@@ -1,6 +1,6 @@
 """Spans, words and events: plain data, in seconds on a recording's own clock."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,8 @@ INTERRUPTION = "interruption"
 UNSCORED = "unscored"
 
 SPURT_GAP = 0.5  # a pause this long ends a spurt of talk
+
+Progress = Callable[[float, float | None], None]  # takes the seconds done, and those expected if known
 
 
 def family_of(label: str) -> str:

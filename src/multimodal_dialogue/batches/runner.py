@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..timeline import Progress
 from . import records
 from .freshness import about, check_own, is_current, key_of
 from .jobs import Job
@@ -19,8 +20,6 @@ from .tables import Failure, write_tables
 from .workers import Workers, balanced_shares, length
 
 logger = logging.getLogger(__name__)
-
-Progress = Callable[[float, float | None], None]
 
 
 @dataclass(frozen=True)

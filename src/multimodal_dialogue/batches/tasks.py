@@ -15,11 +15,11 @@ from ..pipelines.nonverbal import NO_MODELS
 from ..report.export import render_events
 from ..report.pages import style_page
 from ..summary import summarize
-from ..timeline import DialogueEvents
+from ..timeline import DialogueEvents, Progress
 from ..versions import STYLE_FILE_VERSION
 from .jobs import Job
 from .records import digest
-from .runner import Progress, Task
+from .runner import Task
 
 logger = logging.getLogger(__name__)
 

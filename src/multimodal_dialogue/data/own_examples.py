@@ -17,7 +17,7 @@ from ..models.mixer.sound_windows import SOUND_STREAMS, sound_tokens
 from ..models.mixer.spurt_windows import ONSET_TOKEN
 from ..timeline import UNSCORED, Event, family_of
 from ..windows import WINDOW_SECONDS
-from .own_features import Encoded, encode_recordings  # noqa: F401 (the benchmarks import it from here)
+from .own_features import Encoded
 from .own_labels import annotated_spans, is_annotated
 from .spurt_examples import label_shares
 from .window_examples import window_targets

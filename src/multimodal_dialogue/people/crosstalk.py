@@ -18,7 +18,7 @@ TWO_SOURCES = 12  # the least by which two channels' balance must swing for each
 MARGIN = 7  # by which a leak may exceed its usual strength
 DECAY = 2.0  # per frame, of a leak's reverberation
 
-FOLLOWS = 0.25
+FOLLOWS, BEYOND_CHANCE = 0.25, 5  # a correlation; and its least size, times the root of the frames that it rests on
 LONGEST_ECHO = FRAME_RATE
 FEWEST = FRAME_RATE // 8  # frames that count as evidence
 
@@ -87,6 +87,7 @@ class Crosstalk:
         for other in range(len(self.leads)):
             if other != channel and self.leads[other].sum() >= FEWEST:
                 following = self._following(other, channel)
+                following *= following > BEYOND_CHANCE / np.sqrt(self.leads[other].sum())
                 leak = 10 ** (MARGIN / 10) * self._leak(other, heard - floor, int(following.argmax()))
                 leaks += leak
                 # Steady music also fits a leak's strength, but it does not rise and fall with the other's voice.

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from ..people.pieces import Piece
 from ..people.script import Script, renamed, with_words
 from ..people.tracks import Tracks, are_separate, channel_count
 from ..recording import Recording
-from ..timeline import INTERRUPTION, VERBAL_LISTENING, Span, Word, family_of
+from ..timeline import INTERRUPTION, VERBAL_LISTENING, Progress, Span, Word, family_of
 from ..turns import Spurt, covered, spurts_of, talk_of, wordless
 from .decoding import DECODERS, Calibration, input_kind
 from .nearby_words import around, hear_words
@@ -31,8 +31,6 @@ logger = logging.getLogger(__name__)
 ENGLISH = 0.6  # the least share of known words
 CONFIDENT = 0.6
 HOLDS_EVENTS, HOLDS_SPEECH = 0.6, 0.8  # the shares of what is heard that a full transcript has
-
-Progress = Callable[[float, float | None], None]
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,11 @@ class Analysis:
         recording = self.recording
         script = recording.transcript and Script.of(recording.transcript)
         if not (recording.audio or recording.tracks):
-            return self._read_alone(script) if script else self._unheard("There is no sound and no transcript.")
+            return (
+                self._read_alone(script)
+                if script
+                else self._unheard("No sound or transcript was given, or they were left out.")
+            )
         tracked = self._separate()
         heard, slots = (tracked, None) if tracked else self._mixed()
         if script:

@@ -12,9 +12,18 @@ from ..media.video import has_video
 from ..models.transformer import PaperProcessor
 from ..people.talk_times import talk_times
 from ..recording import KEYS, Recording
-from ..timeline import CUES, INTERRUPTION, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEvents, Span, family_of
+from ..timeline import (
+    CUES,
+    INTERRUPTION,
+    NONVERBAL_LISTENING,
+    VERBAL_LISTENING,
+    DialogueEvents,
+    Progress,
+    Span,
+    family_of,
+)
 from ..turns import talk_of
-from .conversation import Analysis, Conversation, Progress
+from .conversation import Analysis, Conversation
 from .decoding import DECODERS
 from .nonverbal import add_nonverbal
 from .paper_events import paper_events

@@ -17,10 +17,9 @@ from ..media.video import VideoReader, has_video
 from ..models.mixer import MixerForDialogueEvents
 from ..models.mixer.face_windows import resting_face
 from ..people.face_voices import STIRRING, TALKING, lip_flutter, tie_voices
-from ..timeline import CUES, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEvents, Span
+from ..timeline import CUES, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEvents, Progress, Span
 from ..turns import FLOOR_MEMORY
 from ..windows import joined_runs, positive_runs
-from .conversation import Progress
 from .cues import Cue, CueCalibration, find_cues, joined, score_trace
 
 logger = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from ..models.tnve import TNvEConfig, TNvEProcessor
 from ..models.tnve.configuration_tnve import checked_modalities
 from ..models.tnve.conversation import KEYS, Conversation, is_turns
 from ..models.tnve.passages import Passage
-from ..models.tnve.processing_tnve import Progress
+from ..timeline import Progress
 from .style_scores import StyleScores, judge, ranked, word_count
 
 LEAST_ENGLISH = 0.2  # function words are about half of English talk, and under a fifth of other languages'

@@ -16,7 +16,7 @@ from ...encoders.shot_encoders import SharedEncoder
 from ...encoders.style_encoders import StyleEncoders
 from ...errors import InputError
 from ...media.shots import shot_pictures, shot_sounds
-from ...timeline import Span, Utterance
+from ...timeline import Progress, Span, Utterance
 from ...versions import CHECKPOINT_VERSION, check_version
 from ..mixer.processing_mixer import SEGMENTATION
 from ..pretrained import CheckpointProcessor
@@ -31,7 +31,6 @@ SUBFOLDER = "alignment"
 SHARED_SPACES = (None, "alignment", "external")
 
 Features = dict[str, np.ndarray]
-Progress = Callable[[float, float | None], None]
 
 
 class TNvEProcessor(CheckpointProcessor):
