@@ -168,3 +168,11 @@ def test_it_works_inside_datasets_map_with_two_processes(detect, sample, sample_
     table = datasets.Dataset.from_dict({"media": [str(sample)] * 2})
     mapped = table.map(lambda row: {"starts": starts(detect(row["media"]))}, num_proc=2)
     assert list(mapped["starts"]) == [pytest.approx(starts(sample_events), abs=0.02)] * 2
+
+
+def test_video_over_the_limit_is_refused_before_its_sound_is_analysed(detect, data, monkeypatch):
+    monkeypatch.setattr("multimodal_dialogue.media.video.MAX_PIXELS", 100)
+    clip = data / "video/grid/bbaf2n.mpg"
+    with pytest.raises(InputError, match="8K"):
+        detect(clip, progress=lambda *_: pytest.fail("the sound was read"))
+    assert list(detect(clip, modalities=["audio"]).people) == ["SPEAKER_1"]

@@ -113,6 +113,12 @@ class VideoReader:
                 lost = max(lost + missing, usual * decoder.faults)
                 logger.warning("%s is cut or damaged: about %.1f s of its video could not be read.", self.name, lost)
 
+    def check_header(self) -> None:
+        """Refuse at once what the header shows to be past the limits."""
+        with open_media(self.source) as media:
+            if stream := _main_stream(media):
+                self._check(stream, 0)
+
     def _check(self, picture: av.VideoStream | av.VideoFrame, seconds: float) -> None:
         if picture.width * picture.height > MAX_PIXELS:
             size = f"{picture.width} by {picture.height}"

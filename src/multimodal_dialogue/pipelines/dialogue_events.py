@@ -8,7 +8,7 @@ from transformers import Pipeline
 
 from ..errors import InputError
 from ..hub.sharing import Shareable
-from ..media.video import has_video
+from ..media.video import VideoReader, has_video
 from ..models.transformer import PaperProcessor
 from ..people.talk_times import talk_times
 from ..recording import KEYS, Recording
@@ -123,6 +123,8 @@ class DialogueEventPipeline(Shareable, Pipeline):
                 lacks = {"audio": "audio track", "text": "transcript", "video": "video track"}
                 way_out = '; pass a transcript or modalities=["video"]' if seen else ""
                 raise InputError(f"{recording.name} has no {' or '.join(map(lacks.__getitem__, modalities))}{way_out}.")
+        if recording.media is not None and "video" in modalities:
+            VideoReader(recording.media).check_header()
         return {"recording": chosen}
 
     def _forward(self, inputs: dict[str, Any], **options: Any) -> dict[str, Any]:  # type: ignore[override]
