@@ -25,3 +25,14 @@ def test_the_loss_ignores_the_order_of_speakers():
     loss = model(sound, labels).loss
     torch.testing.assert_close(model(sound, labels[..., [2, 0, 1]]).loss, loss)
     assert model(sound, 1 - labels).loss != loss
+
+
+def test_threads_and_batch_size_change_no_activity(detect, sample_audio):
+    chunks, segment = sample_audio[:480_000].reshape(3, -1), detect.processor.encoders.segment
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    alone = segment(chunks[:1])
+    torch.set_num_threads(3)
+    together = segment(chunks)
+    torch.set_num_threads(threads)
+    np.testing.assert_allclose(together[:1], alone, atol=1e-4)

@@ -74,7 +74,7 @@ class HarmonicBranch(nn.Module):
         sound = functional.pad(sound.float(), (spare // 2, spare - spare // 2))
         spectrum = torch.stft(sound, 1024, NATIVE_STEP, NATIVE_FIELD, window, center=False, return_complex=True)
         magnitude = spectrum[:, 4:132].abs()
-        level = torch.log(magnitude + 3e-3 * magnitude.mean((1, 2), keepdim=True) + 1e-9)
+        level = torch.log(magnitude + 3e-3 * magnitude.mean(1, keepdim=True).mean(2, keepdim=True) + 1e-9)
         level = (level - level.mean(2, keepdim=True))[:, None] / 1.5
         hidden = self.convolutions(level.contiguous(memory_format=torch.channels_last))
         return self.projection(hidden.permute(0, 3, 2, 1).flatten(2))
@@ -112,10 +112,11 @@ class SegmentationModel(PreTrainedModel):
         # A whole batch's convolutions do not fit a CPU's cache, while the LSTM gains from a large batch.
         parts = input_values.split(1) if input_values.is_cpu else [input_values]
         hidden = self.lstm(torch.cat([self._front_end(part) for part in parts]))[0]
-        for linear in self.linears:
-            hidden = functional.leaky_relu(linear(hidden))
-        logits = self.classifier(hidden).float()
-        with torch.autocast(logits.device.type, enabled=False):
+        with torch.autocast(hidden.device.type, enabled=False):  # in bfloat16 these would depend on the batch's size
+            hidden = hidden.float()
+            for linear in self.linears:
+                hidden = functional.leaky_relu(linear(hidden))
+            logits = self.classifier(hidden)
             native = logits.softmax(-1) @ logits.new_tensor(SLOTS_OF_CLASS)
             activity = _at_frame_rate(native, input_values.shape[1] // SAMPLES_PER_FRAME)
             loss = None if labels is None else _best_order_loss(activity, labels, label_weights)
@@ -135,7 +136,8 @@ class SegmentationModel(PreTrainedModel):
         for (weight, bias), norm in zip(layers, self.norms, strict=True):
             hidden = functional.conv2d(hidden, weight[:, :, None].contiguous(memory_format=torch.channels_last), bias)
             hidden = functional.max_pool2d(hidden.abs_() if weight is bank else hidden, (1, 3))
-            hidden = functional.leaky_relu(norm(hidden))
+            # With channels last, the norm's sums depend on the number of threads, and bfloat16 magnifies that.
+            hidden = functional.leaky_relu(norm(hidden.contiguous()))
         return hidden[:, :, 0].mT + self.harmonics(sound) if self.harmonics else hidden[:, :, 0].mT
 
     def add_harmonics(self) -> None:
