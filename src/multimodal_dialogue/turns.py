@@ -10,6 +10,7 @@ import numpy as np
 from .timeline import SPURT_GAP, Span, Word
 
 FLOOR_MEMORY = 1.5  # the floor is still someone's this long after they fall silent
+SHORTEST_TURN = 1.0  # a briefer word within another's talk takes no floor
 ANSWER_LEAD = 0.3  # an answer may begin this long before its question ends
 
 

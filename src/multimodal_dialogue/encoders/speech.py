@@ -1,6 +1,7 @@
 """What the sound is like: the encoder of a Whisper model."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -41,9 +42,13 @@ class SpeechEncoder:
         return np.stack(layers, axis=1)
 
     def _spectra(self, block: np.ndarray) -> torch.Tensor:
-        level = block * (0.5 / (np.abs(block).max() + 1e-9))
-        spectra = self.extractor(level, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
-        return spectra.to(self.model.device, self.model.dtype)
+        return whisper_spectra(self.extractor, block).to(self.model.device, self.model.dtype)
+
+
+def whisper_spectra(extractor: Any, sound: np.ndarray) -> torch.Tensor:
+    """Whisper's input for up to 30 s of sound, brought to one level."""
+    level = sound * (0.5 / (np.abs(sound).max() + 1e-9))
+    return extractor(level, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
 
 
 def _pooled(hidden: torch.Tensor, block: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from ..media.audio import SAMPLE_RATE, in_blocks
 from ..timeline import Utterance
 from .precision import place
 from .segmentation import CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME
+from .speech import whisper_spectra
 from .whisper_decoding import Segment, decode, language_chances
 
 CLIP_SECONDS = 30
@@ -157,8 +158,7 @@ class Transcriber:
         return [result if result.utterances else replace(result, language=None) for result in results]
 
     def _encode(self, sound: np.ndarray, device: torch.device | str) -> torch.Tensor:
-        level = sound * (0.5 / (np.abs(sound).max() + 1e-9))
-        spectra = self.extractor(level, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
+        spectra = whisper_spectra(self.extractor, sound)
         place(self.model, device)
         return self.model.get_encoder()(spectra.to(device, self.model.dtype)).last_hidden_state
 

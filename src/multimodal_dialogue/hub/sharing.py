@@ -72,7 +72,16 @@ def _plain(model: Any) -> Any:
 
 
 class Shareable:
-    """For a pipeline. The inherited methods drop the processor, and save a local path and our source files."""
+    """For a pipeline whose checkpoint is a model and its processor: it loads, saves and pushes just those.
+
+    The inherited methods drop the processor, and save a local path and our source files.
+    """
+
+    _load_processor: Any = True
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
+    _load_tokenizer: Any = False
 
     model: Any
     processor: Any

@@ -5,9 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from ..timeline import Span
-from ..turns import Spurt, covered, talk_of
-
-SHORTEST_TURN = 1.0
+from ..turns import SHORTEST_TURN, Spurt, covered, talk_of
 
 
 def talk_times(

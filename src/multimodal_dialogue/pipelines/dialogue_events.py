@@ -58,15 +58,6 @@ class DialogueEventPipeline(Shareable, Pipeline):
         progress: Called with the seconds read and the expected duration, which may be `None`.
     """
 
-    _load_processor: Any = True
-    _load_image_processor: Any = False
-    _load_video_processor: Any = False
-    _load_feature_extractor: Any = False
-    _load_tokenizer: Any = False
-
-    model: Any
-    processor: Any
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         batch_size = kwargs.pop("batch_size", None)
         super().__init__(*args, chunk_batch=batch_size, **kwargs)

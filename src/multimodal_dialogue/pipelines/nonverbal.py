@@ -18,13 +18,12 @@ from ..models.mixer import MixerForDialogueEvents
 from ..models.mixer.face_windows import resting_face
 from ..people.face_voices import STIRRING, TALKING, lip_flutter, tie_voices
 from ..timeline import CUES, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEvents, Progress, Span
-from ..turns import FLOOR_MEMORY
+from ..turns import FLOOR_MEMORY, SHORTEST_TURN
 from ..windows import joined_runs, positive_runs
 from .cues import Cue, CueCalibration, find_cues, joined, score_trace
 
 logger = logging.getLogger(__name__)
 
-SHORTEST_TURN = 1.0  # seconds; a briefer word takes no floor, so the nod that comes with a "yeah" counts
 PAUSE = 0.8  # seconds for which a speaker's lips may seem to rest
 SHORTEST_BEFORE, SHORTEST_AFTER = 0.4, 1.0  # what must be left of a cue before its maker's turn, or after it
 # Reasons go into result files, so they name no path.
@@ -131,7 +130,7 @@ def _voice_floor(name: str, spurts: list[Span], events: DialogueEvents, frames: 
 
 
 def _turns(speaking: np.ndarray, pause: float = 0.0) -> np.ndarray:
-    """With pauses shorter than `pause` filled, and without the brief runs."""
+    """With pauses shorter than `pause` filled, and without brief runs, so the nod with a "yeah" counts."""
     runs = joined_runs(speaking, pause * FACE_RATE, SHORTEST_TURN * FACE_RATE)
     return frames_in((Span(first / FACE_RATE, stop / FACE_RATE) for first, stop in runs), len(speaking))
 

@@ -61,8 +61,7 @@ class SlotEvents:
             people = (None if person is None else names[person] for person in (speaker, addressee))
             events.append(event | dict(zip(("speaker", "addressee"), people, strict=True)))
         said = (Word(p.start, p.end, names[i], "") for p, i in zip(self.pieces, chances.argmax(1), strict=True))
-        spurts = wordless(spurts_of((word for word in said if word.speaker), Spurt))
-        return events, spurts
+        return events, wordless(spurts_of(said, Spurt))
 
     def _by_voice(self, count: int | None) -> tuple[list[Any], np.ndarray]:
         chances = self.voices.assign(self.voices.cluster(count))

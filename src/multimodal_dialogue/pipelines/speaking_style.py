@@ -39,15 +39,6 @@ class SpeakingStylePipeline(Shareable, Pipeline):
         shared_encoder: Given when the pipeline is made: the encoder that the checkpoint was trained with, if its own.
     """
 
-    _load_processor: Any = True
-    _load_image_processor: Any = False
-    _load_video_processor: Any = False
-    _load_feature_extractor: Any = False
-    _load_tokenizer: Any = False
-
-    model: Any
-    processor: Any
-
     def __init__(self, *args: Any, shared_encoder: SharedEncoder | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if not isinstance(self.model.config, TNvEConfig) or not isinstance(self.processor, TNvEProcessor):
