@@ -7,6 +7,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import settings
 from transformers import pipeline
 
@@ -73,3 +74,11 @@ def voices(sample, sample_audio):
         onset = int(16000 * float(next(csv.DictReader(file))["start"]))
     clips = sample_audio[8000:onset], sample_audio[-48000:-8000]
     return [Voice({"speech": [clip / np.std(clip)]}) for clip in clips]
+
+
+@pytest.fixture
+def threads():
+    """Sets torch's number of threads for one test."""
+    before = torch.get_num_threads()
+    yield torch.set_num_threads
+    torch.set_num_threads(before)

@@ -27,12 +27,20 @@ def test_the_loss_ignores_the_order_of_speakers():
     assert model(sound, 1 - labels).loss != loss
 
 
-def test_threads_and_batch_size_change_no_activity(detect, sample_audio):
-    chunks, segment = sample_audio[:480_000].reshape(3, -1), detect.processor.encoders.segment
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    alone = segment(chunks[:1])
-    torch.set_num_threads(3)
-    together = segment(chunks)
-    torch.set_num_threads(threads)
-    np.testing.assert_allclose(together[:1], alone, atol=1e-4)
+def test_threads_and_batch_size_change_no_activity(detect, sample_audio, threads):
+    chunks = [sample_audio[start:][:160_000] for start in range(0, 400_000, 25_000)]
+    found = []
+    for count, size in ((1, 1), (1, 16), (2, 16), (3, 7)):
+        threads(count)
+        found.append(next(detect.processor.encoders.segment(chunks[:size])))
+    np.testing.assert_allclose(found[1:], found[:1] * 3, atol=1e-4)
+
+
+def test_bfloat16_keeps_quiet_sound_beside_loud(detect, sample_audio):
+    sound = torch.from_numpy(sample_audio[:480_000].reshape(3, -1) * np.repeat(np.float32([1, 0.02]), 80_000))
+    model = detect.processor.encoders.segmentation
+    with torch.no_grad():
+        exact = model(sound).activity
+        with torch.autocast("cpu"):
+            rounded = model(sound).activity
+    assert (exact - rounded).abs().mean() < 0.01

@@ -3,11 +3,11 @@ import pytest
 
 from multimodal_dialogue.data.simulation.acoustics import echo_of
 from multimodal_dialogue.data.simulation.signals import rms
-from multimodal_dialogue.media.echo import without_echo
+from multimodal_dialogue.media.echo import cancel_echo, with_context
 
 
 def cleaned(samples):
-    return np.concatenate(list(without_echo(np.array_split(samples, 7))))
+    return np.concatenate([cancel_echo(sound)[-size:] for sound, size in with_context(np.array_split(samples, 7))])
 
 
 @pytest.mark.parametrize("delay", [0.1, 0.27, 0.5])

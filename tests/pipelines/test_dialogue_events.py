@@ -1,12 +1,12 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import datasets
 import numpy as np
 import pytest
 import soxr
-import torch
 from transformers import pipeline
 from transformers.pipelines.pt_utils import KeyDataset
 
@@ -86,13 +86,22 @@ def test_every_form_of_many_recordings(detect, sample, sample_events):
     assert detect([raw(np.zeros(0)), sample], batch_size=2)[0] == []
 
 
-def test_batches_blocks_and_threads_change_no_event(detect, sample, sample_events, monkeypatch):
+def test_batch_size_and_threads_change_no_event(detect, sample_audio, threads):
+    sound = raw(np.tile(sample_audio, 4))
+    expected = detect(sound)
+    for count, batch_size in ((1, 1), (2, 3), (5, 64)):
+        threads(count)
+        assert detect(sound, batch_size=batch_size) == expected
+
+
+def test_the_blocks_length_changes_no_event(detect, sample, sample_events, monkeypatch):
     monkeypatch.setattr(processing_mixer, "BLOCK_SECONDS", 7)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    found = detect(sample, batch_size=3)
-    torch.set_num_threads(threads)
-    assert found == [pytest.approx(event, abs=0.021) for event in sample_events]
+    assert detect(sample) == [pytest.approx(event, abs=0.021) for event in sample_events]
+
+
+def test_calls_from_several_threads_give_the_same_events(detect, sample, sample_events):
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(detect, [sample] * 3)) == [sample_events] * 3
 
 
 @pytest.mark.parametrize(

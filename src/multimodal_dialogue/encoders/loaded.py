@@ -1,5 +1,6 @@
 """The loaded encoders of one processor."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -7,11 +8,13 @@ import numpy as np
 import torch
 
 from ..errors import InputError
-from ..process import allow_forks
+from ..parallel import allow_forks, start, worker_count
 from .precision import prefers_bfloat16
 from .segmentation import SegmentationModel
 from .speech import SpeechEncoder
 from .transcriber import Transcriber
+
+FEWEST_CHUNKS = 3  # for one worker; the LSTMs take as long for fewer
 
 
 class LoadedEncoders:
@@ -36,7 +39,8 @@ class LoadedEncoders:
     def part(self, name: str) -> Any:
         if name not in self.parts:
             raise InputError(f"This checkpoint's processor has no {name} model.")
-        return self.parts[name].to(self.device).eval()
+        model = self.parts[name]
+        return model if model.device == self.device and not model.training else model.to(self.device).eval()
 
     @property
     def segmentation(self) -> SegmentationModel:
@@ -49,13 +53,25 @@ class LoadedEncoders:
         return Transcriber(**self.transcriber_source, segment=self.segment)
 
     @cached_property
-    def speech(self) -> SpeechEncoder:
+    def _speech(self) -> SpeechEncoder:
         return SpeechEncoder(**self.speech_source)
 
-    def segment(self, chunks: np.ndarray) -> np.ndarray:
-        """Activity `(batch, frames, slots)` of chunks `(batch, samples)`."""
-        model = self.segmentation
-        # The model normalises its input, but not fully when that is very quiet.
-        level = chunks / (np.abs(chunks).max(1, keepdims=True) + 1e-9)
-        with torch.inference_mode(), torch.autocast("cpu", enabled=prefers_bfloat16(self.device)):
-            return model(torch.from_numpy(level).to(self.device)).activity.cpu().numpy()
+    @property
+    def speech(self) -> SpeechEncoder:
+        self._speech.model.to(self.device)
+        return self._speech
+
+    def segment(self, chunks: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        """The activity `(frames, slots)` of each of these chunks of one length. The workers begin at once."""
+        model, device = self.segmentation, self.device
+
+        def run(indices: np.ndarray) -> np.ndarray:
+            sound = np.stack([chunks[index] for index in indices])
+            for row in sound:  # the model normalises its input, but not fully when that is very quiet
+                row /= np.abs(row).max() + 1e-9
+            with torch.inference_mode(), torch.autocast("cpu", enabled=prefers_bfloat16(device)):
+                return model(torch.from_numpy(sound).to(device)).activity.cpu().numpy()
+
+        parts = min(worker_count() if device.type == "cpu" else 1, -(-len(chunks) // FEWEST_CHUNKS))
+        begun = [start(run, part) for part in np.array_split(np.arange(len(chunks)), parts)] if parts else []
+        return (activity for part in begun for activity in part.result())

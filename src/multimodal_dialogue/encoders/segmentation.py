@@ -1,5 +1,6 @@
 """Who speaks when within a chunk: pyannote's segmentation model (Plaquet and Bredin 2023) as a torch module."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, permutations
 from typing import Any
@@ -24,6 +25,9 @@ ORDERS = [list(order) for order in permutations(range(SLOTS))]
 # The network's own frames are 270 samples apart, and each sees 991.
 NATIVE_STEP, NATIVE_FIELD = 270, 991
 SLOTS_OF_CLASS = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]]
+
+# From chunks of sound to the activity of each, shape `(frames, SLOTS)`.
+Segmenter = Callable[[Sequence[np.ndarray]], Iterable[np.ndarray]]
 
 
 @strict
@@ -73,7 +77,8 @@ class HarmonicBranch(nn.Module):
         spare, window = 1024 - NATIVE_FIELD, torch.hann_window(NATIVE_FIELD, device=sound.device)
         sound = functional.pad(sound.float(), (spare // 2, spare - spare // 2))
         spectrum = torch.stft(sound, 1024, NATIVE_STEP, NATIVE_FIELD, window, center=False, return_complex=True)
-        magnitude = spectrum[:, 4:132].abs()
+        low = spectrum[:, 4:132]
+        magnitude = (low.real.square() + low.imag.square()).sqrt()  # faster than `abs`
         level = torch.log(magnitude + 3e-3 * magnitude.mean(1, keepdim=True).mean(2, keepdim=True) + 1e-9)
         level = (level - level.mean(2, keepdim=True))[:, None] / 1.5
         hidden = self.convolutions(level.contiguous(memory_format=torch.channels_last))
@@ -110,17 +115,19 @@ class SegmentationModel(PreTrainedModel):
             label_weights: The weight of each label, of the same shape.
         """
         # A whole batch's convolutions do not fit a CPU's cache, while the LSTM gains from a large batch.
-        parts = input_values.split(1) if input_values.is_cpu else [input_values]
-        hidden = self.lstm(torch.cat([self._front_end(part) for part in parts]))[0]
-        with torch.autocast(hidden.device.type, enabled=False):  # in bfloat16 these would depend on the batch's size
-            hidden = hidden.float()
-            for linear in self.linears:
-                hidden = functional.leaky_relu(linear(hidden))
-            logits = self.classifier(hidden)
+        together = 1 if input_values.is_cpu else len(input_values)
+        hidden = self.lstm(torch.cat([self._front_end(part) for part in input_values.split(together)]))[0]
+        with torch.autocast(hidden.device.type, enabled=False):
+            logits = torch.cat([self._classify(part.float()) for part in hidden.split(together)])
             native = logits.softmax(-1) @ logits.new_tensor(SLOTS_OF_CLASS)
             activity = _at_frame_rate(native, input_values.shape[1] // SAMPLES_PER_FRAME)
             loss = None if labels is None else _best_order_loss(activity, labels, label_weights)
         return SegmentationOutput(loss=loss, activity=activity, logits=logits)
+
+    def _classify(self, hidden: Tensor) -> Tensor:
+        for linear in self.linears:
+            hidden = functional.leaky_relu(linear(hidden))
+        return self.classifier(hidden)
 
     def _front_end(self, sound: Tensor) -> Tensor:
         """The convolutions, to shape `(batch, native frames, 60)`.
@@ -129,15 +136,17 @@ class SegmentationModel(PreTrainedModel):
         That is the same arithmetic, several times faster on a CPU.
         """
         stride = self.filters.stride[0]
-        padded = functional.pad(self.wave_norm(sound[:, None]), (0, -sound.shape[1] % stride))
+        padded = functional.pad(functional.group_norm(sound[:, None], 1), (0, -sound.shape[1] % stride))
         hidden = padded.unflatten(2, (-1, stride)).permute(0, 3, 1, 2)
-        bank = functional.pad(self.filters.weight[:, 0], (0, stride - 1)).unflatten(1, (-1, stride)).mT
-        layers: list[Any] = [(bank, None), *((layer.weight, layer.bias) for layer in self.convolutions)]
+        # The norm's gain and offset go into the filters. The offset dwarfs the sound, which bfloat16 would round away.
+        filters, gain, offset = self.filters.weight[:, 0], self.wave_norm.weight, self.wave_norm.bias
+        bank = functional.pad(gain * filters, (0, stride - 1)).unflatten(1, (-1, stride)).mT
+        layers: list[Any] = [(bank, offset * filters.sum(1)), *((one.weight, one.bias) for one in self.convolutions)]
         for (weight, bias), norm in zip(layers, self.norms, strict=True):
             hidden = functional.conv2d(hidden, weight[:, :, None].contiguous(memory_format=torch.channels_last), bias)
-            hidden = functional.max_pool2d(hidden.abs_() if weight is bank else hidden, (1, 3))
-            # With channels last, the norm's sums depend on the number of threads, and bfloat16 magnifies that.
-            hidden = functional.leaky_relu(norm(hidden.contiguous()))
+            hidden = _max_of_three(hidden.abs_() if weight is bank else hidden)
+            # On a short series, such as the last, the norm is slow with channels last.
+            hidden = functional.leaky_relu(norm(hidden.contiguous() if norm is self.norms[-1] else hidden))
         return hidden[:, :, 0].mT + self.harmonics(sound) if self.harmonics else hidden[:, :, 0].mT
 
     def add_harmonics(self) -> None:
@@ -179,6 +188,13 @@ class SegmentationModel(PreTrainedModel):
         model = cls(SegmentationConfig())
         model.load_state_dict({name: torch.tensor(values) for name, values in state.items()})
         return model.eval()
+
+
+def _max_of_three(hidden: Tensor) -> Tensor:
+    """Pooling over time, in a third of the time of `max_pool2d`, which also finds where each maximum lies."""
+    frames = hidden.permute(0, 2, 3, 1)  # keeps the channels last
+    first, second, third = (frames[:, :, start : frames.shape[2] // 3 * 3 : 3] for start in range(3))
+    return first.maximum(second).maximum(third).permute(0, 3, 1, 2)
 
 
 def _at_frame_rate(native: Tensor, frames: int) -> Tensor:

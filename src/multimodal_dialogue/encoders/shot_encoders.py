@@ -10,6 +10,7 @@ import torch
 from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, AutoTokenizer
 
 from ..media.audio import SAMPLE_RATE, in_blocks
+from ..parallel import in_parallel
 from .precision import place
 from .speech import SPEECH_RATE, SpeechEncoder
 
@@ -85,7 +86,8 @@ class WhisperSoundEncoder(SpeechEncoder):
     """Encodes the shots as one stream, since Whisper pads whatever it gets to 30 s."""
 
     def __call__(self, shots: Sequence[np.ndarray], device: torch.device) -> np.ndarray:
-        frames = np.concatenate(list(self.encode(shots, device)))
+        self.model.to(device)
+        frames = np.concatenate(list(in_parallel(self.last_layer, in_blocks(shots, self.extractor.n_samples))))
         ends = np.cumsum([len(shot) for shot in shots]) * SPEECH_RATE / SAMPLE_RATE
         spans = zip(np.r_[0, ends[:-1]].astype(int), np.ceil(ends).astype(int), strict=True)
         return np.stack([frames[first:stop].mean(0) for first, stop in spans])

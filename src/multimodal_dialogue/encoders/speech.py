@@ -1,6 +1,5 @@
 """What the sound is like: the encoder of a Whisper model."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import torch
 from torch.nn import functional
 from transformers import AutoFeatureExtractor, AutoModel
 
-from ..media.audio import SAMPLE_RATE, in_blocks
+from ..media.audio import SAMPLE_RATE
 
 SPEECH_RATE = 5  # feature vectors a second
 WHISPER_RATE = 50
@@ -23,18 +22,15 @@ class SpeechEncoder:
         self.extractor = AutoFeatureExtractor.from_pretrained(repo_id, revision=revision)
         self.model = AutoModel.from_pretrained(repo_id, revision=revision, use_safetensors=True).get_encoder()
 
-    def encode(self, pieces: Iterable[np.ndarray], device: torch.device) -> Iterator[np.ndarray]:
-        """Stream features of shape `(frames, size)` at `SPEECH_RATE`."""
-        self.model.to(device)
-        for block in in_blocks(pieces, self.extractor.n_samples):
-            with torch.inference_mode():
-                hidden = self.model(self._spectra(block)).last_hidden_state
-            yield _pooled(hidden, block)
+    @torch.no_grad()
+    def last_layer(self, block: np.ndarray) -> np.ndarray:
+        """The features of up to 30 s, shape `(frames, size)` at `SPEECH_RATE`."""
+        return _pooled(self.model(self._spectra(block)).last_hidden_state, block)
 
     @torch.no_grad()
-    def early_layers(self, block: np.ndarray, device: torch.device) -> np.ndarray:
+    def early_layers(self, block: np.ndarray) -> np.ndarray:
         """The first layers' features of up to 30 s, shape `(frames, layers, size)`, for half the work of them all."""
-        model, layers = self.model.to(device), []
+        model, layers = self.model, []
         hidden = functional.gelu(model.conv2(functional.gelu(model.conv1(self._spectra(block))))).mT
         hidden = hidden + model.embed_positions.weight
         for layer in model.layers[:EARLY_LAYERS]:

@@ -1,6 +1,6 @@
 """What is said: Whisper, held to the stretches in which a voice is heard."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..media.audio import SAMPLE_RATE, in_blocks
 from ..timeline import Utterance
 from .precision import place
-from .segmentation import CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME
+from .segmentation import CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME, Segmenter
 from .speech import whisper_spectra
 from .whisper_decoding import Segment, decode, language_chances
 
@@ -61,10 +61,10 @@ class Transcriber:
     Whisper makes up words for silence, noise and music, so only what coincides with a voice is kept.
 
     Args:
-        segment: Maps chunks `(batch, samples)` to the activity of their speakers, `(batch, frames, slots)`.
+        segment: Finds who speaks when.
     """
 
-    def __init__(self, repo_id: str, revision: str | None, segment: Callable[[np.ndarray], np.ndarray]) -> None:
+    def __init__(self, repo_id: str, revision: str | None, segment: Segmenter) -> None:
         processor = AutoProcessor.from_pretrained(repo_id, revision=revision)
         self.extractor, self.vocabulary, self.segment = processor.feature_extractor, processor.tokenizer, segment
         self.model = AutoModelForSpeechSeq2Seq.from_pretrained(
@@ -110,7 +110,7 @@ class Transcriber:
         starts = [max(min(start, frames - size), 0) for start in range(0, frames, size)]
         voice = np.zeros(frames, np.float32)
         if starts and sound.any():
-            chunks = np.stack([sound[start * SAMPLES_PER_FRAME :][: size * SAMPLES_PER_FRAME] for start in starts])
+            chunks = [sound[start * SAMPLES_PER_FRAME :][: size * SAMPLES_PER_FRAME] for start in starts]
             for start, activity in zip(starts, self.segment(chunks), strict=True):
                 voice[start : start + size] = activity[:frames].sum(1).clip(max=1)
         return voice

@@ -14,6 +14,7 @@ from transformers.audio_utils import mel_filter_bank
 from transformers.utils import ModelOutput
 
 from ..media.audio import SAMPLE_RATE
+from .batching import in_even_batches
 
 BAND_RATE, BANDS, TRANSFORM = 100, 40, 400
 HOP = SAMPLE_RATE // BAND_RATE
@@ -99,8 +100,7 @@ class VoiceModel(PreTrainedModel):
         loss = None if labels is None else 1 - functional.cosine_similarity(embeddings, labels).mean()
         return VoiceOutput(loss=loss, embeddings=embeddings)
 
-    @torch.inference_mode()
-    def embed(self, pieces: Sequence[np.ndarray]) -> np.ndarray:
+    def embed(self, pieces: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The embeddings of pieces of band powers, each of any length."""
-        levels = np.array([*map(voice_input, pieces)], np.float32).reshape(-1, FRAMES, BANDS)
-        return self(torch.from_numpy(levels).to(self.device)).embeddings.cpu().numpy()
+        levels = np.array([*map(voice_input, pieces)], np.float32)
+        return in_even_batches(lambda batch: self(torch.from_numpy(batch).to(self.device)).embeddings, levels)

@@ -91,7 +91,7 @@ class AudioReader:
             if media.duration:
                 self.expected_duration = media.duration / av.time_base
                 check_length(self.name, min(stated or 0, self.expected_duration))
-            resampler, form, position, lost = None, None, 0.0, 0.0
+            converter, form, position, lost = None, None, 0.0, 0.0
             for gap, frame in on_clock(decoder, (media.start_time or 0) / av.time_base):
                 lost += gap if position else 0
                 position += gap + frame.samples / frame.sample_rate
@@ -100,15 +100,15 @@ class AudioReader:
                 if gap or frame_form != form:
                     if frame.layout.nb_channels > MAX_CHANNELS:
                         raise InputError(f"{self.name} has more than the limit of {MAX_CHANNELS} channels.")
-                    yield from _converted(resampler, None)
-                    resampler, form = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=PIECE), frame_form
+                    yield from converter.pieces(last=True) if converter else ()
+                    converter, form = _Converter(), frame_form
                 for left in range(round(gap * SAMPLE_RATE), 0, -PIECE):
                     yield np.zeros((frame.layout.nb_channels, min(PIECE, left)), np.float32)
-                frame.pts = None
-                yield from _converted(resampler, frame)
-            if resampler is None:
+                if converter and converter.add(frame) >= PIECE:
+                    yield from converter.pieces()
+            if converter is None:
                 raise InputError(f"{self.name} holds no sound that can be decoded.")
-            yield from _converted(resampler, None)
+            yield from converter.pieces(last=True)
         lost += max((stated or 0) - position, 0)
         if decoder.damaged and bare_aac:
             self._warn("is damaged or cut short; what decodes is analysed, and times after the damage may be early.")
@@ -123,9 +123,21 @@ class AudioReader:
         self._said.add(finding)
 
 
-def _converted(resampler: av.AudioResampler | None, frame: av.AudioFrame | None) -> Iterator[np.ndarray]:
-    for output in resampler.resample(frame) if resampler else ():
-        yield output.to_ndarray().reshape(-1, output.layout.nb_channels).T
+class _Converter:
+    """Resamples frames of one form. It gathers them first, as a call for each costs more than decoding it."""
+
+    def __init__(self) -> None:
+        self.gathered, self.resampler = av.AudioFifo(), av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=PIECE)
+
+    def add(self, frame: av.AudioFrame) -> int:
+        frame.pts = None
+        self.gathered.write(frame)
+        return self.gathered.samples
+
+    def pieces(self, last: bool = False) -> Iterator[np.ndarray]:
+        for frame in [*filter(None, [self.gathered.read()]), *[None] * last]:
+            for output in self.resampler.resample(frame):
+                yield output.to_ndarray().reshape(-1, output.layout.nb_channels).T
 
 
 def mix_down(channels: np.ndarray) -> np.ndarray:
@@ -146,9 +158,9 @@ def in_blocks(pieces: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:
         held.append(piece)
         count += len(piece)
         if count >= size:
-            joined, count = np.concatenate(held), count % size
+            joined, count = np.concatenate(held) if held[1:] else piece, count % size
+            held = [joined[len(joined) - count :].copy()] if count else []
             yield from np.split(joined[: len(joined) - count], len(joined) // size)
-            held = [joined[len(joined) - count :]]
     if count:
         yield np.concatenate(held)
 

@@ -91,7 +91,7 @@ class Decoder:
                 time += max(lost, 0) * heard / used if used else 0
                 used, lost = used + packet.size, min(lost + packet.size, 0)
             for frame in frames:
-                frame.time_base, frame.pts = MICROSECOND, round(time / MICROSECOND)
+                frame.time_base, frame.pts = MICROSECOND, round(time * MICROSECOND.denominator)
                 length = frame.samples / frame.sample_rate
                 time, heard = time + length, heard + length
                 yield frame

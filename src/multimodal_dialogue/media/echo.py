@@ -14,16 +14,16 @@ FRAME = 320
 SIGNIFICANCE = 7  # in standard deviations of the cepstrum; 16,000 lags of noise stay below it
 
 
-def without_echo(pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    """The same stream with any echo taken out. Sound with no echo passes unchanged."""
+def with_context(pieces: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, int]]:
+    """Each block after the sound that may echo into it, and how many of those samples are the block's own."""
     context = np.zeros(0, np.float32)
     for block in in_blocks(pieces, BLOCK):
-        context = np.concatenate([context, block])[-CONTEXT:]
-        yield cancel_echo(context)[-len(block) :]
+        context = np.concatenate([context[len(block) - CONTEXT :], block])
+        yield context, len(block)
 
 
 def cancel_echo(samples: np.ndarray) -> np.ndarray:
-    """Take an echo out of a stretch of sound.
+    """Take an echo out of a stretch of sound. Sound with no echo passes unchanged.
 
     An echo multiplies the spectrum by `1 + H`. That adds `log(1 + H)` to its logarithm, which stands out in the
     cepstrum at lags where speech leaves only noise. Those lags alone give the inverse filter.

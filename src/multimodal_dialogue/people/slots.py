@@ -3,14 +3,16 @@
 A slot follows one voice for as long as it keeps talking. After some seconds of silence it may pass to another person.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+import heapq
+from collections.abc import Iterable, Iterator
 from itertools import chain, compress, islice, pairwise
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ..encoders.segmentation import CHUNK_SECONDS, FRAME_RATE, ORDERS, SAMPLES_PER_FRAME, SLOTS
+from ..encoders.segmentation import CHUNK_SECONDS, FRAME_RATE, ORDERS, SAMPLES_PER_FRAME, SLOTS, Segmenter
 from ..media.audio import in_blocks
+from ..parallel import one_ahead
 
 CHUNK = CHUNK_SECONDS * FRAME_RATE
 MIN_CHUNK = FRAME_RATE // 2
@@ -20,33 +22,35 @@ Timed = tuple[int, np.ndarray]  # a chunk's first frame, and its samples or acti
 
 
 def track_slots(
-    pieces: Iterable[np.ndarray], segment: Callable[[np.ndarray], np.ndarray], step: float, batch_size: int = 16
+    pieces: Iterable[np.ndarray], segment: Segmenter, step: float, batch_size: int = 16
 ) -> Iterator[np.ndarray]:
     """Stream the activity of each slot, in blocks of shape `(frames, SLOTS)`.
 
     Args:
         pieces: Consecutive mono audio.
-        segment: Maps chunks `(batch, samples)` to their activity `(batch, frames, SLOTS)`.
         step: Seconds from one chunk to the next. Where one voice talks alone, every other chunk may be left out.
     """
     chunks = _chunks(pieces, round(step * FRAME_RATE))
 
-    def run(batch: list[Timed]) -> list[Timed]:
-        found: Iterable[np.ndarray] = segment(np.stack([audio for _, audio in batch])) if batch else []
-        return [(start, activity) for (start, _), activity in zip(batch, found, strict=True)]
+    def begin(batch: list[Timed]) -> Iterator[Timed]:
+        return zip([start for start, _ in batch], segment([sound for _, sound in batch]), strict=True)
 
-    def segmented() -> Iterator[Timed]:
+    def coarse() -> Iterator[tuple[Iterator[Timed], list[Timed]]]:
+        """Every other chunk and the last, with the sound of those in between."""
+        opening = list(islice(chunks, 1))
+        while (batch := list(islice(chunks, 2 * (batch_size - len(opening))))) or opening:
+            yield begin([*opening, *batch[1:-1:2], *batch[-1:]]), batch[:-1:2]
+            opening = []
+
+    def dense() -> Iterator[Iterator[Timed]]:
+        """The coarse chunks show where those in between are needed."""
         done: list[Timed] = []
-        while batch := list(islice(chunks, 2 * batch_size - (not done))):
-            # Every other chunk first, and the last. They show where those in between are needed.
-            between = batch[int(not done) : -1 : 2]
-            coarse = run([chunk for chunk in batch if not any(chunk is other for other in between)])
-            sides = pairwise([*done[-1:], *coarse])
-            lively = (4 * step > CHUNK_SECONDS or _voices_meet(*side) for side in sides)
-            done = sorted(coarse + run(list(compress(between, lively))), key=lambda chunk: chunk[0])
-            yield from done
+        for begun, between in one_ahead(coarse()):
+            last, done = done[-1:], list(begun)
+            lively = (4 * step > CHUNK_SECONDS or _voices_meet(*sides) for sides in pairwise(last + done))
+            yield heapq.merge(done, begin(list(compress(between, lively))), key=lambda chunk: chunk[0])
 
-    return stitch(segmented())
+    return stitch(chain.from_iterable(one_ahead(dense())))
 
 
 def _voices_meet(earlier: Timed, later: Timed) -> bool:
@@ -58,16 +62,17 @@ def _voices_meet(earlier: Timed, later: Timed) -> bool:
 
 def _chunks(pieces: Iterable[np.ndarray], step: int) -> Iterator[Timed]:
     """Chunks with their first frames. The last ends with the recording, as padding would skew its normalisation."""
-    held, end = np.zeros(0, np.float32), 0
-    blocks = in_blocks(pieces, step * SAMPLES_PER_FRAME)
-    first = list(islice(blocks, -(-CHUNK // step)))
-    opening = np.split(np.concatenate([held, *first]), [CHUNK * SAMPLES_PER_FRAME])
-    for block in chain(opening[:1], in_blocks(chain(opening[1:], blocks), step * SAMPLES_PER_FRAME)):
-        if len(block):
-            block = np.pad(block, (0, -len(block) % SAMPLES_PER_FRAME))
-            held = np.concatenate([held, block])[-CHUNK * SAMPLES_PER_FRAME :]
-            end += len(block) // SAMPLES_PER_FRAME
-            yield max(0, end - CHUNK), np.pad(held, (0, max(0, MIN_CHUNK * SAMPLES_PER_FRAME - len(held))))
+    size, held, origin, start = CHUNK * SAMPLES_PER_FRAME, np.zeros(0, np.float32), 0, 0
+    for block in in_blocks(pieces, 3 * size):
+        spent = max(len(held) - size, 0)
+        held = np.concatenate([held[spent:], block, np.zeros(-len(block) % SAMPLES_PER_FRAME, np.float32)])
+        origin += spent // SAMPLES_PER_FRAME
+        while len(chunk := held[(start - origin) * SAMPLES_PER_FRAME :][:size]) == size:
+            yield start, chunk
+            start += step
+    end = origin + len(held) // SAMPLES_PER_FRAME
+    if end > (start - step + CHUNK if start else 0):
+        yield max(end - CHUNK, 0), np.pad(held[-size:], (0, max(MIN_CHUNK * SAMPLES_PER_FRAME - len(held), 0)))
 
 
 def stitch(chunks: Iterable[Timed]) -> Iterator[np.ndarray]:

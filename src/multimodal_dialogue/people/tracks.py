@@ -6,8 +6,9 @@ from itertools import islice
 import numpy as np
 from scipy import ndimage
 
-from ..encoders.segmentation import CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME
+from ..encoders.segmentation import CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME, Segmenter
 from ..media.audio import SAMPLE_RATE, AudioReader, in_blocks
+from ..parallel import one_ahead
 from ..timeline import SPURT_GAP, Span
 from ..windows import joined_runs
 from .crosstalk import SILENCE, Crosstalk, band_levels
@@ -17,8 +18,6 @@ SEPARATE = 24  # decibels of swing; voices placed left and right in ordinary ste
 SHORTEST = 0.12
 SURE = 0.85
 MUTED = 0.02
-
-Segment = Callable[[np.ndarray], np.ndarray]
 
 
 def channel_count(audio: AudioReader) -> int:
@@ -60,16 +59,21 @@ class Tracks:
 
         return (sound(audio, channel) for audio in self.recordings for channel in range(self.channels))
 
-    def talk(self, segment: Segment, batch_size: int, progress: Callable[[float], None]) -> list[list[Span]]:
+    def talk(self, segment: Segmenter, batch_size: int, progress: Callable[[float], None]) -> list[list[Span]]:
         """Each person's spurts. `progress` is called with the share of the work that is done."""
         own, loud, leaking = np.stack(
             [self.crosstalk.sounds(index) for index in range(len(self.crosstalk.leads))], axis=1
         )
         speech = np.zeros(own.shape, np.float16)
         chunks = self._sounding(own, leaking & ~ndimage.maximum_filter1d(own, 9))
-        while batch := list(islice(chunks, batch_size)):
-            places, sounds = zip(*batch, strict=True)
-            for (person, first), activity in zip(places, segment(np.stack(sounds)), strict=True):
+
+        def begun() -> Iterator[Iterator[tuple[tuple[int, int], np.ndarray]]]:
+            while batch := list(islice(chunks, batch_size)):
+                places, sounds = zip(*batch, strict=True)
+                yield zip(places, segment(sounds), strict=True)
+
+        for batch in one_ahead(begun()):
+            for (person, first), activity in batch:
                 found = speech[person, first : first + CHUNK]
                 found[:] = activity[: len(found)].sum(1)
             progress((person // self.channels + min((first + CHUNK) / own.shape[1], 1)) / len(self.recordings))

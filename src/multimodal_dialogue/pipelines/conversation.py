@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..memory import release_memory
 from ..metrics.matching import pair_onsets
 from ..models.mixer import DialogueEventProcessor, MixerForDialogueEvents
 from ..models.mixer.spurt_windows import SpurtWindows
 from ..people.agreement import check_match, same_people
-from ..people.pieces import Piece
+from ..people.pieces import Pieces
 from ..people.script import Script, renamed, with_words
 from ..people.tracks import Tracks, are_separate, channel_count
 from ..recording import Recording
@@ -30,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 ENGLISH = 0.6  # the least share of known words
 CONFIDENT = 0.6
+LONG = 600  # seconds
 HOLDS_EVENTS, HOLDS_SPEECH = 0.6, 0.8  # the shares of what is heard that a full transcript has
 
 
@@ -126,7 +128,7 @@ class Analysis:
         return Conversation(blind=dict.fromkeys(self.model.config.spoken_families, reason))
 
     def _mixed(self) -> tuple[Conversation, SlotEvents]:
-        audio, pieces = self.recording.audio, list[Piece]()
+        audio, pieces = self.recording.audio, Pieces()
         assert audio is not None
 
         def sound() -> Iterator[np.ndarray]:
@@ -139,6 +141,8 @@ class Analysis:
         hears = bool(self.model.config.sound_labels)
         blocks = self.processor.encode(sound(), streams, self.batch_size, pieces, sound=hears)
         scores = score_features(self.model, self._own.passing(blocks, streams) if hears else blocks)
+        if audio.duration > LONG:
+            release_memory()  # the workers' share, before linking takes its own
         fits, excludes = self._calibrations(input_kind(streams)), self.recording.excludes
         found = DECODERS[self.decoding](scores, self.model.config, fits, audio.duration)
         kept = [piece for piece in pieces if not excludes((piece.start + piece.end) / 2)]

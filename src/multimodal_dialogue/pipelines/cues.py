@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from scipy import ndimage, special
 
+from ..encoders.batching import in_even_batches
 from ..encoders.face_traces import FACE_RATE
 from ..models.mixer import MixerConfig, MixerForDialogueEvents
 from ..models.mixer.face_windows import TOKENS, face_features, face_windows
@@ -13,7 +14,6 @@ from ..timeline import CUES, Span
 from ..windows import positive_runs
 from .scoring import frame_weights
 
-BATCH = 64
 FAINTEST, EDGE = -2.0, 0.5  # logits: of the weakest candidate, and of the frames that a clear one spans
 JOIN = 1.0  # seconds; nods or smiles closer than this are one
 
@@ -41,16 +41,17 @@ class CueCalibration:
         return cls(**(config.calibration or {}).get("video", {}).get(name, {}))
 
 
-@torch.inference_mode()
 def score_trace(model: MixerForDialogueEvents, values: np.ndarray, rest: np.ndarray) -> np.ndarray:
     """The logit that each of `CUES` is under way at each frame, averaged over the windows that hold the frame."""
     features, ids = face_features(values, rest), [model.config.labels.index(name) for name in CUES]
     firsts, trust = np.arange(2 * FACE_RATE - TOKENS, len(values) - FACE_RATE, FACE_RATE), frame_weights(TOKENS)
     sums = np.zeros((len(values) + 2 * TOKENS, len(ids) + 1), np.float32)  # the last column sums the weights
-    for batch in np.split(firsts, range(BATCH, len(firsts), BATCH)):
-        logits = model(video=torch.from_numpy(face_windows(features, batch)).to(model.device)).frame_logits
-        weighted = np.pad(logits[..., ids].float().cpu().numpy(), ((0, 0), (0, 0), (0, 1)), constant_values=1)
-        np.add.at(sums, TOKENS + batch[:, None] + np.arange(TOKENS), weighted * trust[:, None])
+
+    def run(batch: np.ndarray) -> torch.Tensor:
+        return model(video=torch.from_numpy(face_windows(features, batch)).to(model.device)).frame_logits[..., ids]
+
+    for first, logits in zip(firsts + TOKENS, in_even_batches(run, firsts), strict=True):
+        sums[first : first + TOKENS] += np.c_[logits, np.ones(TOKENS)] * trust[:, None]
     return sums[TOKENS:-TOKENS, :-1] / sums[TOKENS:-TOKENS, -1:]
 
 

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 
+from ..encoders.batching import in_even_batches
 from ..encoders.segmentation import FRAME_RATE, SLOTS
+from ..memory import Rows
 from ..models.mixer import MixerForDialogueEvents
-from ..models.mixer.listener_windows import BEFORE, Features, stretches
+from ..models.mixer.listener_windows import BEFORE, Features, Stretch, stretches
 from ..models.mixer.modeling_mixer import NEVER
-from ..process import release_memory
+from ..parallel import in_parallel
 from ..windows import WINDOW_SECONDS
 
 
@@ -20,7 +23,7 @@ class Scores:
 
     Attributes:
         activity: Shape `(frames, slots)` at `FRAME_RATE`.
-        onsets: Logits of shape `(frames, slots, labels)` at `onset_rate`.
+        onsets: Logits of shape `(frames, slots, labels)` at `onset_rate`, as far as the last label that is spoken.
         windows: Logits of shape `(windows, slots, labels)`.
     """
 
@@ -35,40 +38,48 @@ def frame_weights(frames: int) -> np.ndarray:
     return np.sin(np.pi * (np.arange(frames, dtype=np.float32) + 0.5) / frames) ** 2
 
 
-@torch.inference_mode()
 def score_features(model: MixerForDialogueEvents, blocks: Iterable[Features]) -> Scores:
     """Score every window, and average each frame over the five windows that hold it."""
-    frames, labels = model.config.num_frames, len(model.config.labels)
+    frames, labels = model.config.num_frames, max(model.config.spoken_ids, default=-1) + 1
     rate, trust = frames // WINDOW_SECONDS, frame_weights(frames)[:, None]
-    activity, windows = [np.zeros((0, SLOTS), np.float16)], [np.zeros((0, SLOTS, labels), np.float16)]
+    activity, onsets, windows = Rows(np.float16, SLOTS), *(Rows(np.float16, SLOTS, labels) for _ in range(2))
     sums = np.zeros((BEFORE * rate, SLOTS, labels + 1), np.float32)  # the last column sums the weights
-    onsets = []
 
     def settle(part: np.ndarray) -> None:
-        onsets.append(np.where(part[..., -1:] > 0, part[..., :-1] / (part[..., -1:] + 1e-9), NEVER).astype(np.float16))
+        onsets.add(np.where(part[..., -1:] > 0, part[..., :-1] / (part[..., -1:] + 1e-9), NEVER))
 
-    for stretch in stretches(blocks):
+    for stretch, ends, slots, logits in in_parallel(partial(_score_stretch, model), stretches(blocks)):
         new = slice(BEFORE * FRAME_RATE, None)
-        activity.append(stretch.features["activity"][new][stretch.inside[new] > 0].astype(np.float16))
-        windows.append(np.full((len(stretch.window_ends), SLOTS, labels), NEVER, np.float16))
+        activity.add(stretch.features["activity"][new][stretch.inside[new] > 0])
+        by_window = np.full((len(stretch.window_ends), SLOTS, labels), NEVER)
         sums = np.pad(sums, ((0, stretch.seconds * rate - len(sums)), (0, 0), (0, 0)))
-        ends, slots = stretch.exchanges(stretch.window_ends)
         if len(ends):
-            inputs = stretch.inputs(ends, slots)
-            output = model(**{name: torch.from_numpy(values).to(model.device) for name, values in inputs.items()})
             index = ends - stretch.window_ends[0]
-            windows[-1][index, slots] = output.logits.float().cpu().numpy()
-            weighted = np.pad(output.frame_logits.float().cpu().numpy(), ((0, 0), (0, 0), (0, 1)), constant_values=1)
+            by_window[index, slots] = logits[:, 0, :labels]
+            weighted = np.pad(logits[:, 1:, :labels], ((0, 0), (0, 0), (0, 1)), constant_values=1)
             np.add.at(sums, (index[:, None] * rate + np.arange(frames), slots[:, None]), weighted * trust)
+        windows.add(by_window)
         settle(sums[: -BEFORE * rate])
         sums = sums[-BEFORE * rate :]
-        if stretch.start > 0:  # a short clip has nothing to gain
-            release_memory()
     settle(sums)
-    heard = np.concatenate(activity)
+    heard = activity.array()
     return Scores(
         activity=heard,
-        onsets=np.concatenate(onsets)[BEFORE * rate :][: len(heard) * rate // FRAME_RATE],
+        onsets=onsets.array()[BEFORE * rate :][: len(heard) * rate // FRAME_RATE],
         onset_rate=rate,
-        windows=np.concatenate(windows)[: -(-len(heard) // FRAME_RATE)],
+        windows=windows.array()[: -(-len(heard) // FRAME_RATE)],
     )
+
+
+def _score_stretch(
+    model: MixerForDialogueEvents, stretch: Stretch
+) -> tuple[Stretch, np.ndarray, np.ndarray, np.ndarray]:
+    """With the end and slot of each window that can hold an event, and its logits: the window's, then each frame's."""
+    ends, slots = stretch.exchanges(stretch.window_ends)
+
+    def run(batch: np.ndarray) -> torch.Tensor:
+        inputs = stretch.inputs(ends[batch], slots[batch])
+        output = model(**{name: torch.from_numpy(values).to(model.device) for name, values in inputs.items()})
+        return torch.cat([output.logits[:, None], output.frame_logits], dim=1)
+
+    return stretch, ends, slots, np.array(in_even_batches(run, np.arange(len(ends))))

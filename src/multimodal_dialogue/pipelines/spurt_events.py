@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..encoders.batching import in_even_batches
 from ..models.mixer import MixerConfig, MixerForDialogueEvents
 from ..models.mixer.spurt_windows import ONSET_TOKEN, SpurtWindows
 from ..timeline import INTERRUPTION, VERBAL_LISTENING, Span, family_of
@@ -16,20 +17,19 @@ from .candidates import Candidate
 from .decoding import Calibration, event_record, typed
 
 FAMILIES = (INTERRUPTION, VERBAL_LISTENING)
-BATCH = 128
 # To begin in the last seconds of a finished sentence is to take one's turn, and more so after a question. Talk with no
 # known words has times that are only as exact as a voice detector's.
 LAST_MOMENT = {"?": 0.7, ".": 0.3, "!": 0.3, "": 0.15}
 
 
-@torch.inference_mode()
 def score_spurts(model: MixerForDialogueEvents, windows: SpurtWindows, indices: Sequence[int]) -> np.ndarray:
     """Each label's logit at the onset of each of these spurts."""
-    parts = [torch.zeros(0, len(model.config.labels))]
-    for first in range(0, len(indices), BATCH):
-        text = torch.from_numpy(windows.inputs(indices[first : first + BATCH])).to(model.device)
-        parts.append(model(text=text).frame_logits[:, ONSET_TOKEN].float().cpu())
-    return torch.cat(parts).numpy()
+
+    def run(batch: np.ndarray) -> torch.Tensor:
+        text = torch.from_numpy(windows.inputs(batch.tolist())).to(model.device)
+        return model(text=text).frame_logits[:, ONSET_TOKEN].clone()  # a view would keep every frame's logits
+
+    return np.reshape(in_even_batches(run, np.array(indices)), (-1, len(model.config.labels)))
 
 
 def spurt_candidates(model: MixerForDialogueEvents, windows: SpurtWindows) -> Iterator[tuple[int, list[Candidate]]]:

@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,10 @@ from ...encoders.speech import Background
 from ...encoders.voices import BAND_RATE, VoiceModel, band_powers
 from ...encoders.words import WordTagger
 from ...errors import InputError
-from ...media.audio import SAMPLE_RATE, in_blocks
-from ...media.echo import without_echo
-from ...people.pieces import Piece, find_pieces
+from ...media.audio import in_blocks
+from ...media.echo import cancel_echo, with_context
+from ...parallel import in_parallel
+from ...people.pieces import Pieces, find_pieces
 from ...people.slots import track_slots
 from ...recording import Recording
 from ...versions import CHECKPOINT_VERSION, check_version
@@ -92,39 +94,52 @@ class DialogueEventProcessor(CheckpointProcessor):
         audio: Iterable[np.ndarray],
         streams: Sequence[str] | None = None,
         batch_size: int = 16,
-        pieces: list[Piece] | None = None,
+        pieces: Pieces | None = None,
         sound: bool = False,
     ) -> Iterator[Features]:
         """Stream the features of consecutive mono 16 kHz audio, in blocks of whole seconds.
 
         Args:
-            pieces: A list to add the pieces of talk to, with their voices.
+            pieces: Where to add the pieces of talk to, with their voices.
             sound: Whether to add the `sound` features, for the labels that fine-tuning added.
         """
-        encoders, spoken = self.encoders, "audio" in self.checked_streams(streams or self.streams)
-        speech, sounds, bands, background = list[np.ndarray](), list[np.ndarray](), list[np.ndarray](), Background()
+        encoders, background = self.encoders, Background()
+        spoken = "audio" in self.checked_streams(streams or self.streams)
+        voices = encoders.part("voices") if pieces and "voices" in self.parts else None
+        extractors: dict[str, Callable[[np.ndarray], np.ndarray]] = {"bands": band_powers} if voices else {}
+        extractors |= {"audio": encoders.speech.last_layer} if spoken else {}
+        extractors |= {"sound": encoders.speech.early_layers} if sound else {}
+        held, rates = {name: deque[np.ndarray]() for name in extractors}, RATES | {"bands": BAND_RATE}
+
+        def extracted(part: tuple[np.ndarray, int]) -> tuple[np.ndarray, Features]:
+            context, size = part
+            block = (cancel_echo(context) if self.cancel_echo else context)[-size:]
+            return block, {name: extract(block) for name, extract in extractors.items()}
 
         def passing() -> Iterator[np.ndarray]:
             """The segmentation reads ahead, so the other features are kept until its own are ready."""
-            for block in in_blocks(without_echo(audio) if self.cancel_echo else audio, 30 * SAMPLE_RATE):
-                speech.extend(encoders.speech.encode([block], encoders.device) if spoken else ())
-                sounds.extend(
-                    [background.without(encoders.speech.early_layers(block, encoders.device))] if sound else ()
-                )
-                bands.extend([band_powers(block)] if pieces is not None and "voices" in self.parts else ())
+            for block, features in in_parallel(extracted, with_context(audio)):
+                for name, values in features.items():
+                    held[name].append(background.without(values) if name == "sound" else values)
                 yield block
 
-        def taken(held: list[np.ndarray], rate: int) -> np.ndarray:
-            block, *held[:] = np.split(np.concatenate(held), [BLOCK_SECONDS * rate])
-            return block
+        def joined() -> Iterator[Features]:
+            rows = {"activity": track_slots(passing(), encoders.segment, self.chunk_step, batch_size)}
+            rows |= {name: _emptying(queue) for name, queue in held.items()}
+            for blocks in zip(
+                *(in_blocks(own, BLOCK_SECONDS * rates[name]) for name, own in rows.items()), strict=True
+            ):
+                yield dict(zip(rows, blocks, strict=True))
 
-        slots = track_slots(passing(), encoders.segment, self.chunk_step, batch_size)
-        for number, activity in enumerate(in_blocks(slots, BLOCK_SECONDS * RATES["activity"])):
-            if pieces is not None and bands:
-                embed = encoders.part("voices").embed
-                pieces += find_pieces(activity, taken(bands, BAND_RATE), number * BLOCK_SECONDS, embed)
-            held = {"audio": speech, "sound": sounds}
-            yield {"activity": activity} | {name: taken(own, RATES[name]) for name, own in held.items() if own}
+        def with_pieces(block: tuple[int, Features]) -> tuple[Features, Any]:
+            number, features = block
+            start = number * BLOCK_SECONDS
+            return features, voices and find_pieces(features["activity"], features.pop("bands"), start, voices.embed)
+
+        for features, found in in_parallel(with_pieces, enumerate(joined())):
+            if pieces and found:
+                pieces.add(*found)
+            yield features
 
     def __call__(
         self, recording: Any, streams: Sequence[str] | None = None, return_tensors: str = "pt"
@@ -153,3 +168,8 @@ class DialogueEventProcessor(CheckpointProcessor):
         for part in self.parts:
             copy.deepcopy(self.encoders.parts[part]).half().save_pretrained(Path(save_directory, part))
         return super().save_pretrained(os.fspath(save_directory), push_to_hub, **kwargs)
+
+
+def _emptying(queue: deque[np.ndarray]) -> Iterator[np.ndarray]:
+    while queue:
+        yield queue.popleft()

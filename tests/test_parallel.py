@@ -1,0 +1,51 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from multimodal_dialogue.encoders.batching import in_even_batches
+from multimodal_dialogue.parallel import in_parallel, one_ahead
+
+
+@pytest.mark.parametrize("workers", [1, 4])
+def test_results_come_in_order_and_each_had_one_thread(threads, workers):
+    def work(number):
+        time.sleep(number % 3 / 200)
+        return number, torch.get_num_threads()
+
+    threads(workers)
+    assert list(in_parallel(work, range(20))) == [(number, 1) for number in range(20)]
+
+
+def test_the_callers_threads_and_later_ones_keep_their_setting(threads):
+    threads(7)
+    list(in_parallel(abs, range(9)))
+    with ThreadPoolExecutor(1) as pool:
+        assert (torch.get_num_threads(), pool.submit(torch.get_num_threads).result()) == (7, 7)
+
+
+def test_an_endless_input_is_read_only_a_little_ahead(threads):
+    threads(3)
+    items = count()
+    assert list(islice(one_ahead(in_parallel(abs, items)), 10)) == list(range(10))
+    assert next(items) <= 14
+
+
+def test_a_workers_error_reaches_the_caller(threads):
+    threads(2)
+    with pytest.raises(ZeroDivisionError):
+        list(in_parallel(lambda number: 1 / number, [2, 1, 0, 3]))
+
+
+@given(st.integers(0, 200))
+def test_even_batches_give_each_rows_output_from_few_sizes(rows):
+    def run(batch):
+        assert len(batch) in (8, 16, 24, 32)
+        return 2 * torch.from_numpy(batch)
+
+    assert in_even_batches(run, np.arange(rows)) == list(range(0, 2 * rows, 2))
