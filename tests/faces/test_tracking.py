@@ -12,8 +12,8 @@ from multimodal_dialogue.people.face_linking import link_tracks
 from multimodal_dialogue.people.face_tracks import track_faces
 
 
-def people_in(path, threads=1):
-    return link_tracks(track_faces(VideoReader(path), threads))
+def people_in(path):
+    return link_tracks(track_faces(VideoReader(path)))
 
 
 def seconds_of(people):
@@ -78,8 +78,8 @@ def test_a_still_screen_is_searched_only_at_first(videos, tmp_path, monkeypatch)
     assert 1 <= len(searches) <= 5
 
 
-def test_real_small_faces_are_followed_alike_on_any_number_of_threads(videos):
-    one, three = (people_in(videos / "group_of_five.mp4", threads) for threads in (1, 3))
+def test_real_small_faces_are_followed_alike_on_any_number_of_threads(videos, threads):
+    one, three = (threads(count) or people_in(videos / "group_of_five.mp4") for count in (1, 3))
     assert 3 <= len(one) <= 5
     assert all(np.array_equal(a.values, b.values) for a, b in zip(chain(*one), chain(*three), strict=True))
 

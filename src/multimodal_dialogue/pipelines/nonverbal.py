@@ -7,7 +7,6 @@ from itertools import chain, count
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..encoders.face_files import FOLDER_VARIABLE, FaceModelsUnavailable
 from ..encoders.face_traces import FACE_RATE, Trace, frames_in, frames_of
@@ -110,7 +109,7 @@ def _find_faces(video: VideoReader, progress: Progress | None) -> list[list[Trac
     from ..people.face_linking import link_tracks
     from ..people.face_tracks import track_faces
 
-    return link_tracks(track_faces(video, torch.get_num_threads(), progress))
+    return link_tracks(track_faces(video, progress))
 
 
 def _name_faces(faces: list[list[Trace]], talk: dict[str, list[Span]], frames: int) -> dict[str, list[Trace]]:
