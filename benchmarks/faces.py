@@ -15,7 +15,8 @@ from transformers import pipeline
 
 from multimodal_dialogue import checkpoint
 from multimodal_dialogue.data.head_gestures import read_head_motion
-from multimodal_dialogue.data.simulation.face_video import gallery, write_video
+from multimodal_dialogue.data.simulation.face_video import gallery
+from multimodal_dialogue.media.encoding import write_video
 from multimodal_dialogue.media.video import VideoReader
 from multimodal_dialogue.metrics.matching import pair_onsets
 

@@ -16,8 +16,9 @@ from timing import row, seconds
 from transformers import pipeline
 
 from multimodal_dialogue import checkpoint
-from multimodal_dialogue.data.simulation.face_video import gallery, write_video
+from multimodal_dialogue.data.simulation.face_video import gallery
 from multimodal_dialogue.encoders.faces import CROP, load_landmarker
+from multimodal_dialogue.media.encoding import write_video
 from multimodal_dialogue.media.video import VideoReader
 
 RATE, FACES = 30, 4

@@ -33,7 +33,7 @@ row("`import multimodal_dialogue`", "torch and `transformers.pipeline`", f"{adde
 for script, *options in (
     ("events_speed.py", arguments.audio, "--hours", *arguments.hours),
     ("faces_speed.py", arguments.faces),
-    ("style_speed.py", "--video", arguments.video),
+    ("style_speed.py", arguments.video),
     ("training_speed.py", arguments.annotated),
     ("batch_speed.py", arguments.audio),
 ):

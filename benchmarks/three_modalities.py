@@ -14,8 +14,9 @@ import cv2
 import numpy as np
 from transformers import HfArgumentParser
 
-from multimodal_dialogue.data.simulation.face_video import Puppet, write_video
+from multimodal_dialogue.data.simulation.face_video import Puppet
 from multimodal_dialogue.formats.table import table_text
+from multimodal_dialogue.media.encoding import write_video
 from multimodal_dialogue.media.video import VideoReader
 from multimodal_dialogue.timeline import NONVERBAL_LISTENING
 from multimodal_dialogue.training import EventSources

@@ -11,9 +11,8 @@ import pytest
 from typer.testing import CliRunner
 
 from multimodal_dialogue import DialogueEvents
-from multimodal_dialogue.data.simulation.face_video import write_video
 from multimodal_dialogue.encoders.face_files import FaceModelsUnavailable, ModelFile
-from multimodal_dialogue.media.encoding import write_audio
+from multimodal_dialogue.media.encoding import write_audio, write_video
 from multimodal_dialogue.report.export import write_events
 from multimodal_dialogue.report.wording import clock
 from multimodal_dialogue_cli import app

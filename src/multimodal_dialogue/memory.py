@@ -1,4 +1,4 @@
-"""Keeping the memory of a long recording flat, in spite of the C allocator."""
+"""Working with the C allocator, so that memory stays flat over a long recording and is reused in training."""
 
 import ctypes
 import sys
@@ -6,6 +6,7 @@ import sys
 import numpy as np
 from numpy.typing import DTypeLike
 
+LONG = 600  # seconds; a shorter recording would only have to fault its memory in again
 _TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
 
@@ -15,6 +16,9 @@ class Rows:
     def __init__(self, kind: DTypeLike, *shape: int) -> None:
         self._bytes, self._kind, self._shape, self._count = bytearray(), kind, shape, 0
 
+    def __len__(self) -> int:
+        return self._count
+
     def add(self, rows: np.ndarray) -> None:
         self._bytes += rows.astype(self._kind, copy=False).tobytes()
         self._count += len(rows)
@@ -23,7 +27,15 @@ class Rows:
         return np.frombuffer(self._bytes, self._kind).reshape(self._count, *self._shape)
 
 
-def release_memory() -> None:
-    """Hand freed memory back to the system. glibc keeps what each thread has freed for that thread alone."""
-    if _TRIM:
+def release_memory(duration: float) -> None:
+    """Between the stages of a long recording. glibc keeps what each thread has freed for that thread alone."""
+    if _TRIM and duration > LONG:
         _TRIM(0)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing a step's tensors back to the system, only to fault them in again at the next.
+
+    It keeps up to twice the largest block that has been freed, counting blocks of up to 32 MiB (see `man mallopt`).
+    """
+    np.empty(31 << 20, np.uint8)

@@ -28,7 +28,7 @@ def label_windows(spans: Iterable[Span], ends: np.ndarray) -> np.ndarray:
 
 def positive_runs(positive: np.ndarray) -> list[tuple[int, int]]:
     """The first index and one past the last of each run of true values."""
-    return [(int(a), int(b)) for a, b in np.flatnonzero(np.diff(np.r_[0, positive, 0])).reshape(-1, 2)]
+    return [(int(a), int(b)) for a, b in np.flatnonzero(np.diff(np.r_[False, positive, False])).reshape(-1, 2)]
 
 
 def joined_runs(positive: np.ndarray, gap: float, least: float) -> list[tuple[int, int]]:

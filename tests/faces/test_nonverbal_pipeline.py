@@ -9,8 +9,9 @@ from huggingface_hub import constants
 
 from multimodal_dialogue import InputError
 from multimodal_dialogue.data.head_gestures import read_head_motion
-from multimodal_dialogue.data.simulation.face_video import gallery, write_video
+from multimodal_dialogue.data.simulation.face_video import gallery
 from multimodal_dialogue.encoders.face_files import FOLDER_VARIABLE
+from multimodal_dialogue.media.encoding import write_video
 from multimodal_dialogue.timeline import NONVERBAL_LISTENING, VERBAL_LISTENING
 
 

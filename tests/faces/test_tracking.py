@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from multimodal_dialogue.data.simulation.face_video import gallery, shaken, write_video
+from multimodal_dialogue.data.simulation.face_video import gallery, shaken
 from multimodal_dialogue.encoders.face_traces import X
 from multimodal_dialogue.encoders.faces import FaceDetector, load_landmarker
+from multimodal_dialogue.media.encoding import write_video
 from multimodal_dialogue.media.video import VideoReader
 from multimodal_dialogue.people.face_linking import link_tracks
 from multimodal_dialogue.people.face_tracks import track_faces

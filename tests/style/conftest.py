@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from transformers import pipeline
 
-from multimodal_dialogue.data.style_demonstration import write_video
+from multimodal_dialogue.media.encoding import write_video
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +25,7 @@ def make_video():
     def make(path, lengths, sound=None, seed=0):
         rng = np.random.default_rng(seed)
         stills = [rng.integers(256, size=(3, 4, 3), dtype=np.uint8).repeat(16, 0).repeat(16, 1) for _ in lengths]
-        write_video(path, [s for s, length in zip(stills, lengths, strict=True) for _ in range(10 * length)], sound)
+        write_video(path, [s for s, length in zip(stills, lengths, strict=True) for _ in range(10 * length)], 10, sound)
         return path
 
     return make

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from multimodal_dialogue import InputError
 from multimodal_dialogue.data.own_labels import load_annotated
-from multimodal_dialogue.data.style_demonstration import write_video
+from multimodal_dialogue.media.encoding import write_video
 from multimodal_dialogue.models.transformer import PaperProcessor
 from multimodal_dialogue.models.transformer.presets import paper_config
 from multimodal_dialogue.models.transformer.processing_paper import paper_windows, window_texts
@@ -56,7 +56,7 @@ def videos(tmp_path_factory):
         times, frames = np.arange(SECONDS * 16000) / 16000, np.arange(SECONDS * 10) / 10
         sound = rng.normal(0, 0.01, len(times)) + 0.5 * np.sin(3000 * times) * ((times - beep) // 2 == 0)
         pictures = [np.full((32, 32, 3), 250 if 0 <= time - flash < 2 else 20, np.uint8) for time in frames]
-        write_video(folder / f"{number}.mp4", pictures, sound.astype(np.float32))
+        write_video(folder / f"{number}.mp4", pictures, 10, sound.astype(np.float32))
         (folder / f"{number}.events.csv").write_text(
             f"label,start,end\nbeep,{beep},{beep + 2}\nflash,{flash},{flash + 2}\n"
         )
@@ -134,7 +134,7 @@ def test_table_1_tells_which_modality_shows_each_event(encoders, videos, tmp_pat
 
 
 def test_hub_encoders_of_the_same_kinds_stand_in(sample_audio, tmp_path):
-    write_video(tmp_path / "a.mp4", [np.zeros((32, 32, 3), np.uint8)] * 10, sample_audio[:16000])
+    write_video(tmp_path / "a.mp4", [np.zeros((32, 32, 3), np.uint8)] * 10, 10, sample_audio[:16000])
     said = [{"speaker": "A", "start": 0.1, "end": 0.9, "text": "Hello there"}]
     inputs = PaperProcessor.from_preset("small")({"media": tmp_path / "a.mp4", "transcript": said})
     widths = {"audio": 512, "text": 768, "video": 384}

@@ -24,7 +24,7 @@ def fingerprint(*parts: Any) -> str:
 
     def plain(value: Any) -> str:
         if isinstance(value, Tensor):
-            return hashlib.sha256(value.detach().float().cpu().numpy().tobytes()).hexdigest()
+            return hashlib.sha256(value.detach().float().cpu().contiguous().numpy().data).hexdigest()
         return str(value)
 
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=plain).encode()).hexdigest()[:16]

@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 from torch.utils.data import Dataset
 
-from ..encoders.segmentation import FRAME_RATE
+from ..encoders.segmentation import FRAME_RATE, SLOTS
 from ..encoders.speech import SPEECH_RATE
 from ..metrics.matching import pair_onsets
 from ..models.mixer import MixerConfig
-from ..models.mixer.sound_windows import SOUND_STREAMS, sound_tokens
+from ..models.mixer.sound_windows import voice_tokens
 from ..models.mixer.spurt_windows import ONSET_TOKEN
 from ..timeline import UNSCORED, Event, family_of
 from ..windows import WINDOW_SECONDS
@@ -132,25 +132,38 @@ class SoundExamples(OwnExamples):
         found = [(one, event) for one in self.recordings for event in one.row["events"]]
         return [[(one, e["start"]) for one, e in found if e["label"] == label] for label in self.families]
 
+    @cached_property
+    def rows(self) -> dict[Encoded, np.ndarray]:
+        """For each recording, each token's voices, labels and weights, from `SOUND_SECONDS` before it."""
+        return {one: self._rows(one) for one in self.recordings}
+
+    def _rows(self, recording: Encoded) -> np.ndarray:
+        seconds = len(recording.features["activity"]) // FRAME_RATE + 3 * SOUND_SECONDS
+        voices = voice_tokens(recording.stretch(-SOUND_SECONDS, seconds, ["activity"]))
+        times = np.arange(len(voices)) / SPEECH_RATE - SOUND_SECONDS
+        labels = np.zeros((len(times), len(self.config.labels)))
+        for event in (event for event in recording.row["events"] if event["label"] in self.families):
+            start, end = event["start"], max(event["end"], event["start"] + SHORTEST_SOUND)
+            near = slice(*np.searchsorted(times, [start - 1, end]))
+            share = (np.minimum(end, times[near] + 1 / SPEECH_RATE) - np.maximum(start, times[near])) * SPEECH_RATE
+            labels[near, self.config.labels.index(event["label"])] += share.clip(0)
+        weights = np.outer(is_annotated(recording.row, times), self.taught(recording))
+        return np.hstack([voices, labels.clip(0, 1), weights], dtype=np.float32)
+
     def example(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """Each stretch has another laid faintly over it, so that a few events are met in many surroundings."""
-        sound, labels, weights = map(np.stack, zip(*(self._stretch(rng) for _ in range(STRETCHES)), strict=True))
-        heard = sound[..., : self.recordings[0].features["sound"].shape[1]]
-        heard += np.roll(heard, 1, 0) * (LAID_OVER * rng.random((STRETCHES, 1, 1), np.float32))
+        heard, rows = map(np.stack, zip(*(self._stretch(rng) for _ in range(STRETCHES)), strict=True))
+        labels, weights = np.split(rows[..., SLOTS + 1 :], 2, axis=-1)
+        other = np.arange(STRETCHES) - 1
+        heard += heard[other] * (LAID_OVER * rng.random((STRETCHES, 1, 1), np.float32))
         heard *= (rng.random((STRETCHES, 1, heard.shape[2]), np.float32) >= DROPPED) / np.float32(1 - DROPPED)
-        weights *= (np.roll(labels, 1, 0) == 0) | (labels > 0)
+        weights *= (labels[other] == 0) | (labels > 0)
+        sound = np.concatenate([heard, rows[..., : SLOTS + 1]], axis=-1)
         return {"sound": sound, "frame_labels": labels, "frame_label_weights": weights}
 
-    def _stretch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _stretch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         own = self.starts[rng.integers(len(self.starts))]
         recording, time = own[rng.integers(len(own))] if rng.random() < NEAR_EVENT else self.moment(rng)
-        stretch = recording.stretch(round(time - rng.uniform(2, SOUND_SECONDS - 2)), SOUND_SECONDS, SOUND_STREAMS)
-        times = stretch.start + np.arange(SOUND_SECONDS * SPEECH_RATE) / SPEECH_RATE
-        labels = np.zeros((len(times), len(self.config.labels)), np.float32)
-        for event in recording.events_in(stretch):
-            if event["label"] in self.families:
-                end = max(event["end"], event["start"] + SHORTEST_SOUND)
-                share = (np.minimum(end, times + 1 / SPEECH_RATE) - np.maximum(event["start"], times)) * SPEECH_RATE
-                labels[:, self.config.labels.index(event["label"])] += share.clip(0)
-        weights = np.outer(is_annotated(recording.row, times), self.taught(recording)).astype(np.float32)
-        return sound_tokens(stretch), labels.clip(0, 1), weights
+        start = round(time - rng.uniform(2, SOUND_SECONDS - 2))
+        rows = self.rows[recording][(start + SOUND_SECONDS) * SPEECH_RATE :][: SOUND_SECONDS * SPEECH_RATE]
+        return recording.cut("sound", start, SOUND_SECONDS), rows

@@ -18,7 +18,7 @@ from ..models.mixer import DialogueEventProcessor, MixerForDialogueEvents
 from ..models.mixer.listener_windows import LISTENER_STREAMS, RATES, Features, Stretch
 from ..models.mixer.processing_mixer import BLOCK_SECONDS
 from ..models.mixer.spurt_windows import SpurtWindows
-from ..people.tracks import channel_count
+from ..people.channels import channel_count
 from ..pipelines.conversation import Analysis
 from ..recording import Recording
 from ..timeline import Word
@@ -27,7 +27,7 @@ from .feature_cache import cached_features, fingerprint
 from .own_labels import Row, given_of
 
 
-@dataclass
+@dataclass(eq=False)
 class Encoded:
     """A row of `load_annotated` with its features.
 
@@ -46,16 +46,18 @@ class Encoded:
         for start in range(0, -(-len(self.features["activity"]) // FRAME_RATE), BLOCK_SECONDS):
             yield {name: self.features[name][start * RATES[name] :][: BLOCK_SECONDS * RATES[name]] for name in streams}
 
-    def stretch(self, start: int, seconds: int, streams: Sequence[str]) -> Stretch:
-        def cut(values: np.ndarray, rate: int) -> np.ndarray:
-            part = np.zeros((seconds * rate, *values.shape[1:]), np.float32)
-            own = np.array(values[max(start, 0) * rate : max(start + seconds, 0) * rate])
-            part[max(-start, 0) * rate :][: len(own)] = torch.from_numpy(own).float()  # numpy converts more slowly
-            return part
+    def cut(self, stream: str, start: int, seconds: int) -> np.ndarray:
+        """Outside the recording it is zero."""
+        values, rate = np.asarray(self.features[stream]), RATES[stream]
+        part = np.zeros((seconds * rate, *values.shape[1:]), np.float32)
+        own = np.array(values[max(start, 0) * rate : max(start + seconds, 0) * rate])
+        torch.from_numpy(part[max(-start, 0) * rate :][: len(own)]).copy_(torch.from_numpy(own))  # numpy is slower
+        return part
 
+    def stretch(self, start: int, seconds: int, streams: Sequence[str]) -> Stretch:
         frames = np.arange(start * FRAME_RATE, (start + seconds) * FRAME_RATE)
         inside = ((frames >= 0) & (frames < len(self.features["activity"]))).astype(np.float32)
-        return Stretch(start, {name: cut(self.features[name], RATES[name]) for name in streams}, inside)
+        return Stretch(start, {name: self.cut(name, start, seconds) for name in streams}, inside)
 
     @cached_property
     def bounds(self) -> np.ndarray:

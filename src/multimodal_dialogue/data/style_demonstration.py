@@ -3,29 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import av
 import numpy as np
 
 from ..formats.files import write_text
 from ..formats.table import table_text
 from ..media.audio import SAMPLE_RATE
+from ..media.encoding import write_video
 from .style_clips import Clip
 
 FRAME_RATE, SHOT_SECONDS, SHOTS = 10, 2, 3
-
-
-def write_video(path: Path, pictures: Sequence[np.ndarray], sound: np.ndarray | None, rate: int = FRAME_RATE) -> None:
-    """Encode RGB pictures, and mono sound at `SAMPLE_RATE` if there is any."""
-    with av.open(path, "w") as output:
-        height, width, _ = pictures[0].shape
-        video = output.add_stream("mpeg4", rate=rate, width=width, height=height)
-        audio = None if sound is None else output.add_stream("aac", rate=SAMPLE_RATE, layout="mono")
-        for picture in [*pictures, None]:
-            output.mux(video.encode(None if picture is None else av.VideoFrame.from_ndarray(picture)))
-        if audio and sound is not None:
-            frame = av.AudioFrame.from_ndarray(sound.astype(np.float32)[None], format="flt", layout="mono")
-            frame.sample_rate, frame.pts = SAMPLE_RATE, 0
-            output.mux(audio.encode(frame) + audio.encode(None))
 
 
 def make_demonstration(scenes: Sequence[Clip], folder: Path, each: int = 7) -> Path:
@@ -52,7 +38,7 @@ def make_demonstration(scenes: Sequence[Clip], folder: Path, each: int = 7) -> P
             edges = np.linspace(0, SHOTS * SHOT_SECONDS, len(turns) + 1).round(3).tolist()
             if not words.exists():  # a file written anew would be encoded anew
                 folder.mkdir(parents=True, exist_ok=True)
-                write_video(video, pictures, np.concatenate(sounds))
+                write_video(video, pictures, FRAME_RATE, np.concatenate(sounds))
                 timed = (turn | {"start": edges[i], "end": edges[i + 1]} for i, turn in enumerate(turns))
                 write_text(words, table_text(("speaker", "start", "end", "text"), timed))
             rows.append({"file": video.name, "label": label, "transcript": words.name})

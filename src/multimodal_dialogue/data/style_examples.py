@@ -1,6 +1,5 @@
 """The features and labels of clips, as padded tensors that are stored as a `datasets` dataset."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +16,7 @@ from ..models.tnve.configuration_tnve import MODALITIES, STYLES
 from ..models.tnve.modeling_tnve import KINDS
 from ..models.tnve.processing_tnve import padded
 from ..versions import FEATURES_VERSION, check_version
+from .feature_cache import fingerprint
 from .style_clips import filled_splits, split_named
 
 FEATURES = [f"{name}_{kind}" for name in MODALITIES for kind in (*KINDS, "mask")]
@@ -43,8 +43,11 @@ class StyleExamples(torch.utils.data.Dataset):
         return {name: values[index] for name, values in self.features.items()} | {"labels": self.labels[index]}
 
     def __getitems__(self, indices: Sequence[int]) -> dict[str, Tensor]:
-        """A whole batch at once, which needs no collating."""
-        return self[torch.tensor(indices)]
+        """A whole batch at once, which needs no collating. `index_select` is several times faster than indexing."""
+        rows = torch.tensor(indices, dtype=torch.long)
+        return {
+            name: values.index_select(0, rows) for name, values in (self.features | {"labels": self.labels}).items()
+        }
 
     @property
     def modalities(self) -> list[str]:
@@ -52,23 +55,20 @@ class StyleExamples(torch.utils.data.Dataset):
 
     def split(self, name: str) -> "StyleExamples":
         rows = [index for index, split in enumerate(self.splits) if split == name]
-        features = {key: values[rows] for key, values in self.features.items()}
-        return StyleExamples(
-            features, self.labels[rows], self.label_names, [self.names[i] for i in rows], [name] * len(rows)
-        )
+        features = self.__getitems__(rows)
+        labels = features.pop("labels")
+        return StyleExamples(features, labels, self.label_names, [self.names[i] for i in rows], [name] * len(rows))
 
     def only(self, keys: Iterable[str]) -> "StyleExamples":
         return replace(self, features={key: self.features[key] for key in keys if key in self.features})
 
     def shots(self, key: str) -> Tensor:
         """The rows of one feature for every shot that is present, shape `(shots, size)`."""
-        return self.features[key][self.features[f"{key.split('_')[0]}_mask"] > 0]
+        present = (self.features[f"{key.split('_')[0]}_mask"].flatten() > 0).nonzero()[:, 0]
+        return self.features[key].flatten(0, 1).index_select(0, present)
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(repr((self.label_names, self.splits, list(self.features))).encode())
-        for values in (self.labels, *self.features.values()):
-            digest.update(values.contiguous().numpy().data)
-        return digest.hexdigest()
+        return fingerprint(self.label_names, self.splits, self.labels, self.features)
 
     @classmethod
     def from_rows(cls, rows: Iterable[Mapping[str, Any]], source: str = "The features") -> "StyleExamples":

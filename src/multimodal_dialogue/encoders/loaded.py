@@ -50,7 +50,7 @@ class LoadedEncoders:
 
     @cached_property
     def transcriber(self) -> Transcriber:
-        return Transcriber(**self.transcriber_source, segment=self.segment)
+        return Transcriber(self.segment, **self.transcriber_source)
 
     @cached_property
     def _speech(self) -> SpeechEncoder:

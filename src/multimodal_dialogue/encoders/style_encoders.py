@@ -1,7 +1,6 @@
 """The loaded encoders of one style processor."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from ..errors import InputError
 from .alignment import AlignmentModel
 from .loaded import LoadedEncoders
 from .shot_encoders import SharedEncoder, ShotEncoder, load_shot_encoder
-from .transcriber import Transcriber
 
 
 class StyleEncoders:
@@ -23,8 +21,7 @@ class StyleEncoders:
     """
 
     def __init__(self, sources: dict[str, dict[str, Any]], whisper: dict[str, str], voices: dict[str, str]) -> None:
-        self.sources, self.whisper_source = sources, whisper
-        self.voices = LoadedEncoders(voices, whisper)
+        self.sources, self.voices = sources, LoadedEncoders(voices, whisper)
         self.specific: dict[str, ShotEncoder] = {}
         self.shared: SharedEncoder | None = None
         self.alignment: AlignmentModel | None = None
@@ -36,10 +33,6 @@ class StyleEncoders:
     @device.setter
     def device(self, device: torch.device) -> None:
         self.voices.device = device
-
-    @cached_property
-    def transcriber(self) -> Transcriber:
-        return Transcriber(self.whisper_source["repo_id"], self.whisper_source.get("revision"), self.voices.segment)
 
     def loaded(self, modality: str) -> ShotEncoder:
         if modality not in self.specific:

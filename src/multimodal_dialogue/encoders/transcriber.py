@@ -64,7 +64,7 @@ class Transcriber:
         segment: Finds who speaks when.
     """
 
-    def __init__(self, repo_id: str, revision: str | None, segment: Segmenter) -> None:
+    def __init__(self, segment: Segmenter, repo_id: str, revision: str | None = None) -> None:
         processor = AutoProcessor.from_pretrained(repo_id, revision=revision)
         self.extractor, self.vocabulary, self.segment = processor.feature_extractor, processor.tokenizer, segment
         self.model = AutoModelForSpeechSeq2Seq.from_pretrained(

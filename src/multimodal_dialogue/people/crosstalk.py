@@ -1,5 +1,6 @@
 """When each microphone carries a sound of its own, not a neighbour's voice or its echo down a line."""
 
+from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..encoders.segmentation import FRAME_RATE, SAMPLES_PER_FRAME
 from ..media.audio import SAMPLE_RATE
 
 EDGES = np.array([100, 350, 700, 1200, 2000, 3800]) * SAMPLES_PER_FRAME // SAMPLE_RATE
-SILENCE = -140.0
+BANDS, SILENCE = len(EDGES) - 1, -140.0
 
 # In decibels:
 ABOVE_FLOOR, RANGE = 10, 30  # a channel is active this far above its noise, and within this of its loudest
@@ -39,6 +40,15 @@ def _power(levels: np.ndarray) -> np.ndarray:
     return 10 ** (levels.astype(np.float32) / 10)
 
 
+def _ringing(levels: np.ndarray) -> np.ndarray:
+    """The levels, held for a frame each way and then dying away no faster than in a room."""
+    ringing, ramp = ndimage.maximum_filter1d(levels.astype(float), 3), np.arange(0, DECAY * len(levels), DECAY)
+    ringing += ramp
+    np.maximum.accumulate(ringing, out=ringing)
+    ringing -= ramp
+    return ringing
+
+
 def _extreme(values: np.ndarray, share: float) -> float:
     """The highest value that a `share` of them reach, and at least a few."""
     rank = max(int(share * len(values)), FEWEST)
@@ -52,17 +62,17 @@ class Crosstalk:
     swings between two values as their people take turns, and the middle of that swing tells them apart.
 
     Args:
-        levels: From `band_levels`.
+        levels: Each channel's from `band_levels`, shape `(frames, bands)`.
 
     Attributes:
         leads: Shape `(channels, frames)`: whether the loudest sound there is that channel's own.
         swing: The widest swing between two channels, in decibels.
     """
 
-    def __init__(self, levels: np.ndarray) -> None:
-        self.levels = levels
+    def __init__(self, levels: Iterable[np.ndarray]) -> None:
+        self.levels = list(levels)
         self.loudness = np.stack(
-            [_decibels(ndimage.convolve1d(_power(own).sum(1), [0.25, 0.5, 0.25])) for own in levels.swapaxes(0, 1)]
+            [_decibels(ndimage.convolve1d(sum(map(_power, own.T)), [0.25, 0.5, 0.25])) for own in self.levels]
         )
         tops = [_extreme(own, 0.002) for own in self.loudness]
         least = np.maximum(np.quantile(self.loudness, 0.05, axis=1) + ABOVE_FLOOR, np.subtract(tops, RANGE))
@@ -81,40 +91,51 @@ class Crosstalk:
     def sounds(self, channel: int) -> np.ndarray:
         """Three rows: whether each frame has a sound of its own, one as loud as a word, and a leak."""
         if self.leads[channel].sum() < FEWEST:
-            return np.zeros((3, len(self.levels)), bool)
-        heard = _power(self.levels[:, channel])
-        floor, leaks, leaking = np.quantile(heard, 0.1, axis=0), np.zeros_like(heard), np.zeros(len(heard), bool)
-        for other in range(len(self.leads)):
-            if other != channel and self.leads[other].sum() >= FEWEST:
-                following = self._following(other, channel)
-                following *= following > BEYOND_CHANCE / np.sqrt(self.leads[other].sum())
-                leak = 10 ** (MARGIN / 10) * self._leak(other, heard - floor, int(following.argmax()))
-                leaks += leak
-                # Steady music also fits a leak's strength, but it does not rise and fall with the other's voice.
-                leaking |= (leak.sum(1) > 2 * floor.sum()) & (following.max() > FOLLOWS)
-        own = _decibels(np.maximum(heard - 5 * floor - leaks, 0).sum(1))
+            return np.zeros((3, self.leads.shape[1]), bool)
+        following = {
+            other: self._following(other, channel)
+            for other, leads in enumerate(self.leads)
+            if other != channel and leads.sum() >= FEWEST
+        }
+        own, noise = np.zeros_like(self.loudness[channel]), 0.0
+        leaked = {other: np.zeros_like(own) for other in following}
+        for band in range(BANDS):  # one at a time, since a long recording's take much memory
+            heard = _power(self.levels[channel][:, band])
+            floor = np.quantile(heard, 0.1)
+            heard, noise = heard - floor, noise + floor
+            unexplained = heard - 4 * floor
+            for other, by_delay in following.items():
+                leak = 10 ** (MARGIN / 10) * self._leak(other, band, heard, int(by_delay.argmax()))
+                leaked[other] += leak
+                unexplained -= leak
+            own += unexplained.clip(0)
+        own, leaking = _decibels(own), np.zeros(len(own), bool)
+        for other, by_delay in following.items():
+            # Steady music also fits a leak's strength, but it does not rise and fall with the other's voice.
+            leaking |= (leaked[other] > 2 * noise) & (by_delay.max() > FOLLOWS)
         level = _extreme(self.loudness[channel, self.leads[channel]], 0.1)
         present = (own > level - RANGE) & (own > self.loudness[channel] - 15)
         return np.stack([present, present & (own > level - QUIETEST_WORD), leaking])
 
-    def _leak(self, source: int, heard: np.ndarray, echo: int) -> np.ndarray:
-        """The power in each band that `source` puts into a channel: at once, and again `echo` frames later."""
-        sent = ndimage.maximum_filter1d(self.levels[:, source].astype(np.float64), 3, axis=0)
-        ramp = DECAY * np.arange(len(sent))[:, None]
-        sent = _power(np.maximum.accumulate(sent + ramp) - ramp)
+    def _leak(self, source: int, band: int, heard: np.ndarray, echo: int) -> np.ndarray:
+        """The power that `source` puts into a channel's band: at once, and again `echo` frames later."""
+        sent = _power(_ringing(self.levels[source][:, band]))
         leads = self.leads[source]
         clear = leads & (self.loudness[source] >= np.median(self.loudness[source, leads]))
         leak = np.zeros_like(heard)
         for delay in {0, echo}:
-            late, when = (np.pad(x, [(delay, 0)] + [(0, 0)] * (x.ndim - 1))[: len(x)] for x in (sent, clear))
+            late, when = sent[: len(sent) - delay], clear[: len(sent) - delay]
             if when.any():
-                leak = np.maximum(leak, late * np.quantile(heard[when] / late[when], 0.6, axis=0))
+                strength = np.quantile(heard[delay:][when] / late[when], 0.6)
+                np.maximum(leak[delay:], late * strength, out=leak[delay:])
         return leak
 
     def _following(self, source: int, channel: int) -> np.ndarray:
-        """For each delay, how well the channel's changes of loudness correlate with the source's own."""
+        """For each delay, the correlation of the two's changes of loudness, or 0 where it may be chance."""
         sent, heard = ((own[2:] - own[:-2]).clip(-9, 9) for own in self.loudness[[source, channel]])
         when = self.leads[source, 1:-1].astype(np.float32)
         sent, squares = sent * when, heard**2
         lags = ((slice(len(sent) - lag), slice(lag, None)) for lag in range(min(LONGEST_ECHO, len(sent))))
-        return np.array([sent[a] @ heard[b] / np.sqrt((sent @ sent) * (when[a] @ squares[b]) + 1) for a, b in lags])
+        power = sent @ sent
+        found = np.array([sent[a] @ heard[b] / np.sqrt(power * (when[a] @ squares[b]) + 1) for a, b in lags])
+        return found * (found > BEYOND_CHANCE / np.sqrt(self.leads[source].sum()))

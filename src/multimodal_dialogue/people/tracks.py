@@ -8,21 +8,17 @@ from scipy import ndimage
 
 from ..encoders.segmentation import CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME, Segmenter
 from ..media.audio import SAMPLE_RATE, AudioReader, in_blocks
-from ..parallel import one_ahead
+from ..memory import Rows, release_memory
+from ..parallel import in_parallel, one_ahead
 from ..timeline import SPURT_GAP, Span
 from ..windows import joined_runs
-from .crosstalk import SILENCE, Crosstalk, band_levels
+from .channels import by_channel
+from .crosstalk import BANDS, SILENCE, Crosstalk, band_levels
 
 CHUNK = CHUNK_SECONDS * FRAME_RATE
-SEPARATE = 24  # decibels of swing; voices placed left and right in ordinary stereo give less
 SHORTEST = 0.12
 SURE = 0.85
 MUTED = 0.02
-
-
-def channel_count(audio: AudioReader) -> int:
-    """As many as its first sound has."""
-    return next((len(piece) for piece in audio.channels() if piece.any()), 1)
 
 
 class Tracks:
@@ -30,25 +26,30 @@ class Tracks:
 
     Args:
         channels: How many people each recording holds, a channel each. With one, its channels are mixed.
+
+    Attributes:
+        swing: As in `Crosstalk`.
     """
 
     def __init__(self, recordings: Sequence[AudioReader], channels: int = 1) -> None:
         self.recordings, self.channels = recordings, channels
-        parts = [[band_levels(chunk) for chunk in self._chunks(audio)] for audio in recordings]
-        frames = max(1, *(sum(map(len, own)) for own in parts))
-        levels = np.full((frames, len(recordings), channels, 5), SILENCE, np.float16)
-        for index, own in enumerate(parts):
-            for number, part in enumerate(own):
-                levels[number * CHUNK :][: len(part), index] = part
+        levels = [Rows(np.float16, channels, BANDS) for _ in recordings]
+        for own, audio in zip(levels, recordings, strict=True):
+            for part in in_parallel(band_levels, self._chunks(audio)):
+                own.add(part)
+        frames = max(1, *map(len, levels))
+        for own in levels:
+            own.add(np.full((frames - len(own), channels, BANDS), SILENCE, np.float16))
         self.duration = max(audio.duration for audio in recordings)
-        self.crosstalk = Crosstalk(levels.reshape(frames, len(recordings) * channels, -1))
+        self._crosstalk = Crosstalk([channel for own in levels for channel in own.array().swapaxes(0, 1)])
+        self.swing = self._crosstalk.swing
 
     def _chunks(self, audio: AudioReader) -> Iterator[np.ndarray]:
         """Of shape `(frames, channels)`."""
         if self.channels == 1:
             pieces = (piece[:, None] for piece in audio)
         else:
-            pieces = (piece[np.arange(self.channels) % len(piece)].T for piece in audio.channels())
+            pieces = (by_channel(piece, self.channels) for piece in audio.channels())
         return in_blocks(pieces, CHUNK_SECONDS * SAMPLE_RATE)
 
     def sounds(self) -> Iterator[Iterator[np.ndarray]]:
@@ -60,10 +61,10 @@ class Tracks:
         return (sound(audio, channel) for audio in self.recordings for channel in range(self.channels))
 
     def talk(self, segment: Segmenter, batch_size: int, progress: Callable[[float], None]) -> list[list[Span]]:
-        """Each person's spurts. `progress` is called with the share of the work that is done."""
-        own, loud, leaking = np.stack(
-            [self.crosstalk.sounds(index) for index in range(len(self.crosstalk.leads))], axis=1
-        )
+        """Each person's spurts, once only. `progress` is called with the share of the work that is done."""
+        own, loud, leaking = np.stack([*map(self._crosstalk.sounds, range(len(self._crosstalk.leads)))], axis=1)
+        del self._crosstalk
+        release_memory(self.duration)
         speech = np.zeros(own.shape, np.float16)
         chunks = self._sounding(own, leaking & ~ndimage.maximum_filter1d(own, 9))
 
@@ -91,10 +92,6 @@ class Tracks:
                         sound = sound * np.interp(times, np.arange(len(gain)), gain).astype(np.float32)
                         # A short chunk is repeated, as music beside padding can pass for speech.
                         yield (person, frames.start), np.resize(sound, CHUNK * SAMPLES_PER_FRAME)
-
-    @property
-    def may_be_separate(self) -> bool:
-        return self.crosstalk.swing >= SEPARATE
 
 
 def _spurts(speech: np.ndarray, own: np.ndarray, loud: np.ndarray) -> list[Span]:

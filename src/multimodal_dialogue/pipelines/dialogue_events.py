@@ -1,6 +1,6 @@
 """The `dialogue-event-detection` task."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,8 +23,10 @@ from ..timeline import (
     family_of,
 )
 from ..turns import talk_of
-from .conversation import Analysis, Conversation
+from .conversation import Analysis
 from .decoding import DECODERS
+from .hearing import Conversation
+from .inputs import for_each
 from .nonverbal import add_nonverbal
 from .paper_events import paper_events
 
@@ -63,20 +65,8 @@ class DialogueEventPipeline(Shareable, Pipeline):
         super().__init__(*args, chunk_batch=batch_size, **kwargs)
 
     def __call__(self, inputs: Any, *args: Any, batch_size: int | None = None, **kwargs: Any) -> Any:
-        # The inherited call collates recordings through a DataLoader, which cannot carry their lazy streams.
         run = super().__call__
-
-        def detect(recording: Any) -> DialogueEvents:
-            return run(recording, *args, chunk_batch=batch_size, **kwargs)
-
-        if isinstance(inputs, list | tuple):
-            return [detect(recording) for recording in inputs]
-        if columns := getattr(inputs, "column_names", None):
-            return map(detect, inputs.select_columns([name for name in columns if name in KEYS] or columns))
-        single = isinstance(inputs, str | bytes | Mapping) or hasattr(inputs, "shape") or hasattr(inputs, "read")
-        if single or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
-            return detect(inputs)
-        return map(detect, inputs)
+        return for_each(lambda recording: run(recording, *args, chunk_batch=batch_size, **kwargs), inputs, KEYS)
 
     def _sanitize_parameters(  # type: ignore[override]
         self,

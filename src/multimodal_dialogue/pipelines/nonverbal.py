@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from ..timeline import CUES, NONVERBAL_LISTENING, VERBAL_LISTENING, DialogueEven
 from ..turns import FLOOR_MEMORY, SHORTEST_TURN
 from ..windows import joined_runs, positive_runs
 from .cues import Cue, CueCalibration, find_cues, joined, score_trace
+from .decoding import event_record
 
 logger = logging.getLogger(__name__)
 
@@ -99,7 +99,11 @@ def add_nonverbal(
         people[name] = people.get(name, dict.fromkeys(TIMES)) | times
         for kind, cue, score in cues[name]:
             for part in _outside(excluded, cue):
-                events.append(_event(kind, part, score, name, _addressee(holders, name, part.start), duration))
+                span = Span(part.start, min(part.end, duration))
+                record = event_record(model.config, NONVERBAL_LISTENING, None, span, score, None)
+                events.append(
+                    record | {"speaker": name, "addressee": _addressee(holders, name, part.start), "cue": kind}
+                )
     reasons = {label: reason for label, reason in result.not_analysed.items() if label != NONVERBAL_LISTENING}
     return DialogueEvents(events, [*result.analysed, NONVERBAL_LISTENING], duration, people, reasons)
 
@@ -164,17 +168,3 @@ def _addressee(floors: dict[str, np.ndarray], listener: str, time: float) -> str
     recent = {name: floor[: now + 1][-round(FLOOR_MEMORY * FACE_RATE) :] for name, floor in floors.items()}
     ranks = {name: (np.flatnonzero(held)[-1], held.sum()) for name, held in recent.items() if held.any()}
     return max((name for name in ranks if name != listener), key=ranks.__getitem__, default=None)
-
-
-def _event(kind: str, cue: Cue, score: float, person: str, addressee: str | None, duration: float) -> dict[str, Any]:
-    return {
-        "label": NONVERBAL_LISTENING,
-        "start": round(cue.start, 2),
-        "end": round(min(cue.end, duration), 2),
-        "score": round(score, 3),
-        "type_score": None,
-        "speaker": person,
-        "addressee": addressee,
-        "overlap": None,
-        "cue": kind,
-    }

@@ -1,7 +1,7 @@
 """The `speaking-style-classification` task."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..models.tnve.configuration_tnve import checked_modalities
 from ..models.tnve.conversation import KEYS, Conversation, is_turns
 from ..models.tnve.passages import Passage
 from ..timeline import Progress
+from .inputs import for_each
 from .style_scores import StyleScores, judge, ranked, word_count
 
 LEAST_ENGLISH = 0.2  # function words are about half of English talk, and under a fifth of other languages'
@@ -47,20 +48,8 @@ class SpeakingStylePipeline(Shareable, Pipeline):
             self.processor.use_shared_encoder(shared_encoder)
 
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
-        # The inherited call collates inputs through a DataLoader, which cannot carry their lazy streams.
         run = super().__call__
-
-        def classify(given: Any) -> Any:
-            return run(Conversation.from_input(given), *args, **kwargs)
-
-        if hasattr(inputs, "notna") and hasattr(inputs, "columns"):  # a DataFrame, which iterates over column names
-            inputs = inputs.astype(object).where(inputs.notna(), None).to_dict("records")
-        single = isinstance(inputs, str | bytes | Mapping) or hasattr(inputs, "read") or is_turns(inputs)
-        if columns := getattr(inputs, "column_names", None):
-            return map(classify, inputs.select_columns([name for name in columns if name in KEYS] or columns))
-        if single or isinstance(inputs, np.ndarray) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__len__")):
-            return classify(inputs)
-        return list(map(classify, inputs)) if isinstance(inputs, list | tuple) else map(classify, inputs)
+        return for_each(lambda given: run(Conversation.from_input(given), *args, **kwargs), inputs, KEYS, is_turns)
 
     def _sanitize_parameters(  # type: ignore[override]
         self,

@@ -9,6 +9,7 @@ import av
 import numpy as np
 
 from ..media.audio import PIECE, SAMPLE_RATE, AudioReader, in_blocks
+from ..media.encoding import audio_frame
 
 BIT_RATE = 32_000  # constant, so that browsers seek exactly
 LOUDEST = 0.9
@@ -32,8 +33,6 @@ def as_mp3(files: Sequence[Path], stream: int | None = None) -> bytes:
         options = {"compression_level": "7"}  # twice as fast as the default
         track = output.add_stream("libmp3lame", SAMPLE_RATE, options, layout="mono", bit_rate=BIT_RATE)
         for number, mix in enumerate(_mixed(files, stream)):
-            frame = av.AudioFrame.from_ndarray(gain * mix[None], format="flt", layout="mono")
-            frame.sample_rate, frame.pts = SAMPLE_RATE, number * PIECE
-            output.mux(track.encode(frame))
+            output.mux(track.encode(audio_frame(gain * mix, number * PIECE)))
         output.mux(track.encode(None))
     return target.getvalue()

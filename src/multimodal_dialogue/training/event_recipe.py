@@ -1,6 +1,5 @@
 """The recipe behind the shipped event checkpoint."""
 
-import hashlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import datasets
 from transformers import Trainer, TrainingArguments, set_seed
 
 from ..checkpoints import checkpoint
+from ..data.feature_cache import fingerprint
 from ..data.features import extract_features
 from ..data.scenes import Scenes
 from ..data.segmentation_examples import SegmentationExamples
@@ -52,7 +52,7 @@ class EventRecipe:
         """A stage's folder, which depends on the data and on the settings up to `last_setting`."""
         settings = {name: value for name, value in asdict(self).items() if name not in ("output_dir", "workers")}
         used = list(settings.items())[: list(settings).index(last_setting) + 1]
-        return self.output_dir / f"{stage}-{hashlib.sha256(repr((sources, used)).encode()).hexdigest()[:8]}"
+        return self.output_dir / f"{stage}-{fingerprint(sources, used)[:8]}"
 
     def _arguments(self, folder: Path, steps: int, batch_size: int, rate: float, **more: Any) -> TrainingArguments:
         shared = {"seed": self.seed, "dataloader_num_workers": self.workers}

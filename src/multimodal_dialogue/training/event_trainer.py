@@ -27,7 +27,7 @@ class DialogueEventTrainer(LossPartsTrainer):
 
     def __init__(self, *args: Any, guide: Any = None, **kwargs: Any) -> None:
         super().__init__(*args, **{"data_collator": collate_windows, **kwargs})
-        self.guide = guide
+        self.guide = guide and guide.eval()
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -36,7 +36,7 @@ class DialogueEventTrainer(LossPartsTrainer):
         loss, outputs = super().compute_loss(model, inputs, return_outputs=True)
         if weights is not None and self.guide is not None:
             with torch.no_grad():
-                former = self.guide.eval()(**{name: one for name, one in inputs.items() if "label" not in name})
+                former = self.guide(**{name: one for name, one in inputs.items() if "label" not in name})
             window_weights = self.model.config.window_weight * weights.mean(1)
             loss = loss + _straying(outputs.frame_logits, former.frame_logits, weights)
             loss = loss + _straying(outputs.logits, former.logits, window_weights)

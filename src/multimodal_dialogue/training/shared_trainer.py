@@ -20,6 +20,7 @@ class SharingTrainer(Trainer):
     """
 
     model: Any
+    optimizer: Any
 
     def __init__(self, *args: Any, processor: Any = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -48,6 +49,11 @@ class SharingTrainer(Trainer):
 
     def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
         """A model is not ready to share before it is calibrated, so nothing is pushed along the way."""
+
+    def _clip_grad_norm(self, model: Any) -> Any:
+        # The inherited method goes through every module twice, which is much of a step where few of them train.
+        trained = [parameter for group in self.optimizer.param_groups for parameter in group["params"]]
+        return self.accelerator.clip_grad_norm_(trained, self.args.max_grad_norm)
 
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # the inherited estimate is for language models, and counts the parameters at every step

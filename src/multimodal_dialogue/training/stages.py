@@ -11,6 +11,8 @@ import torch
 from accelerate import PartialState
 from transformers import Trainer, TrainingArguments
 
+from ..memory import keep_freed_memory
+
 
 def setting(default: Any, explanation: str) -> Any:
     return field(default=default, metadata={"help": explanation})
@@ -42,6 +44,7 @@ def stage_arguments(folder: Path, steps: int, batch_size: int, rate: float, **mo
 
 def resume(trainer: Trainer) -> None:
     """Train, from the last saved step if there is one."""
+    keep_freed_memory()
     trainer.train(resume_from_checkpoint=last_whole_checkpoint(Path(trainer.args.output_dir or "")))
     trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)  # so that it scores as it will once loaded
 

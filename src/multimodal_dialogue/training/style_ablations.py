@@ -1,6 +1,5 @@
 """The paper's ablations over several seeds, and how a run departs from the paper."""
 
-import hashlib
 import json
 import shutil
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from ..data.feature_cache import fingerprint
 from ..data.style_examples import StyleExamples
 from ..errors import InputError
 from ..formats.files import read_json_value, write_text
@@ -66,7 +66,7 @@ def run_ablations(
     """The lines of Markdown tables, as each row finishes. A finished run's result is kept, and its weights are not."""
     if set(studies) - set(STUDIES) or seeds < 2:
         raise InputError(f"Ablations take any of {', '.join(STUDIES)}, and two or more seeds.")
-    scored, fingerprint = examples.split(split), examples.fingerprint()
+    scored, data = examples.split(split), examples.fingerprint()
     yield f"Percent on the {split} clips: the mean of {seeds} seeds, and its 95% interval over seeds."
     for study in studies:
         yield from ("", f"| {study} | {' | '.join(FIGURES.values())} |", "|---" * (len(FIGURES) + 1) + "|")
@@ -74,10 +74,8 @@ def run_ablations(
         for name, changes in variants(study, examples):
             runs = []
             for seed in range(recipe.seed, recipe.seed + seeds):
-                key = repr(
-                    (fingerprint, recipe.settings, recipe.validations, recipe.label_offsets, changes, seed, split)
-                )
-                folder = recipe.output_dir / "ablations" / hashlib.sha256(key.encode()).hexdigest()[:12]
+                key = fingerprint(data, recipe.settings, recipe.validations, recipe.label_offsets, changes, seed, split)
+                folder = recipe.output_dir / "ablations" / key
                 if not folder.with_suffix(".json").exists():
                     model = replace(recipe, output_dir=folder, seed=seed, quiet=True).train(examples, **changes)
                     processes().wait_for_everyone()

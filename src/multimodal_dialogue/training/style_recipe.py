@@ -1,7 +1,6 @@
 """Training TNvE in the paper's two stages."""
 # ruff: noqa: RUF009
 
-import hashlib
 import json
 import math
 from dataclasses import dataclass, field, fields
@@ -12,6 +11,7 @@ import torch
 from huggingface_hub.errors import StrictDataclassError
 from transformers import PrinterCallback, TrainingArguments, set_seed
 
+from ..data.feature_cache import fingerprint
 from ..data.style_examples import FEATURES, StyleExamples
 from ..errors import InputError
 from ..metrics.style import StyleMetric, earth_movers_distance, proxy_a_distance
@@ -88,9 +88,12 @@ class StyleRecipe:
         for stage in (1, 2):
             pace = [self.settings[name][stage - 1] for name in ("epochs", "batch_sizes", "learning_rates")]
             inputs += [self.preset, pace, self.validations, processes().num_processes]
-            folder = self.output_dir / f"stage{stage}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:8]}"
+            folder = self.output_dir / f"stage{stage}-{fingerprint(inputs)[:8]}"
             arguments = self.arguments(folder, len(training), *pace)
-            trainer = StyleTrainer(model, arguments, train_dataset=training, eval_dataset=validation, stage=stage)
+            skips = stage == 1 and model.config.representations == "both"  # the widest features are not read yet
+            keys = [key for key in read if not (skips and key.endswith("specific"))]
+            data = {"train_dataset": training.only(keys), "eval_dataset": validation.only(keys)}
+            trainer = StyleTrainer(model, arguments, **data, stage=stage)
             if self.quiet:
                 trainer.remove_callback(PrinterCallback)
             resume(trainer)
@@ -104,7 +107,7 @@ class StyleRecipe:
             str(folder),
             max_steps=steps,
             per_device_train_batch_size=batch_size,
-            per_device_eval_batch_size=256,
+            per_device_eval_batch_size=max(batch_size, 32),
             learning_rate=rate,
             lr_scheduler_type="constant",
             weight_decay=self.settings["weight_decay"],

@@ -1,9 +1,7 @@
 """Video of a real face that moves as it is told, for checking the whole pipeline at known times."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-import av
 import cv2
 import numpy as np
 from scipy.spatial import Delaunay
@@ -11,7 +9,6 @@ from scipy.spatial.transform import Rotation
 
 from ...encoders.faces import FaceDetector, load_landmarker
 from ...errors import InputError
-from ...media.audio import SAMPLE_RATE
 
 NECK = (0, 0.55, 0.65)  # the pivot, in face widths from the upper face: right, down and back
 HEAD, SURROUNDINGS = 0.72, 1.35  # in face heights: what moves with the face, and what stays where it is
@@ -83,20 +80,3 @@ def gallery(tiles: Sequence[np.ndarray | None], width: int = 1280, height: int =
             resized = cv2.resize(tile, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
             picture[top : top + size[1], left : left + size[0]] = resized
     return picture
-
-
-def write_video(path: Path, pictures: Iterable[np.ndarray], rate: int = 25, sound: np.ndarray | None = None) -> Path:
-    """Encode RGB pictures as H.264, with mono samples at `SAMPLE_RATE` if any are given."""
-    with av.open(path, "w") as output:
-        stream = output.add_stream("libx264", rate=rate, options={"preset": "veryfast", "threads": "1"})
-        voice = None if sound is None else output.add_stream("aac", rate=SAMPLE_RATE, layout="mono")
-        for index, pixels in enumerate(pictures):
-            if not index:
-                stream.height, stream.width, _ = pixels.shape
-            output.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels))))
-        output.mux(stream.encode(None))
-        if voice and sound is not None:
-            frame = av.AudioFrame.from_ndarray(sound.astype(np.float32)[None], "fltp", "mono")
-            frame.sample_rate, frame.pts = SAMPLE_RATE, 0
-            output.mux([*voice.encode(frame), *voice.encode(None)])
-    return path

@@ -17,6 +17,10 @@ def sound_head(width: int, personal: bool) -> dict[str, int]:
 
 def sound_tokens(stretch: Stretch) -> np.ndarray:
     """A token for each frame of the stretch's `sound`."""
+    return np.concatenate([stretch.features["sound"], voice_tokens(stretch)], axis=1)
+
+
+def voice_tokens(stretch: Stretch) -> np.ndarray:
+    """The last columns of the tokens. They are few among many, and so made louder."""
     frames = np.c_[np.sort(stretch.features["activity"], axis=1), stretch.inside]
-    voices = frames.reshape(-1, FRAME_RATE // SPEECH_RATE, SLOTS + 1).mean(1)
-    return np.concatenate([stretch.features["sound"], 4 * voices], axis=1)  # few columns among many, so made louder
+    return 4 * frames.reshape(-1, FRAME_RATE // SPEECH_RATE, SLOTS + 1).mean(1)

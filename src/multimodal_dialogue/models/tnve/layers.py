@@ -34,8 +34,9 @@ class Standardizer(nn.Module):
     def fit(self, rows: Tensor, each_column: bool) -> None:
         """Fit to `(rows, size)`. One scale for all columns keeps the angles of a shared space."""
         if len(rows) > 1:
-            variance = rows.var(0) if each_column else rows.var(0).mean()
             self.mean.copy_(rows.mean(0))
+            variance = (rows - self.mean).square_().sum(0) / (len(rows) - 1)  # `var` is slow down the columns
+            variance = variance if each_column else variance.mean()
             self.scale.copy_(torch.where(variance > TINY, variance.rsqrt(), 1))
 
     def forward(self, features: Tensor) -> Tensor:

@@ -104,7 +104,7 @@ class TNvEProcessor(CheckpointProcessor):
         self, conversation: Conversation, language: str | None = None, progress: Progress | None = None
     ) -> list[Utterance]:
         utterances, languages, audio = [], set(), conversation.audio
-        for clip in self.encoders.transcriber.stream(
+        for clip in self.encoders.voices.transcriber.stream(
             conversation.sound(), self.encoders.device, language, self.english
         ):
             utterances += clip.utterances

@@ -1,0 +1,30 @@
+"""Calling a pipeline on one input or many. The inherited way is a DataLoader, which cannot carry lazy streams."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
+
+from numpy import ndarray
+from torch import Tensor
+
+
+def for_each(
+    run: Callable[[Any], Any], inputs: Any, keys: Collection[str], is_one: Callable[[Any], bool] | None = None
+) -> Any:
+    """One result for one input, a list for a list or tuple, and an iterator for a table or any other iterable.
+
+    Args:
+        keys: The columns of a table that are part of an input.
+        is_one: Whether a list is a single input.
+    """
+    if hasattr(inputs, "notna") and hasattr(inputs, "columns"):  # a DataFrame, which iterates over column names
+        inputs = inputs.astype(object).where(inputs.notna(), None).to_dict("records")
+    if isinstance(inputs, list | tuple):
+        return run(inputs) if is_one and is_one(inputs) else list(map(run, inputs))
+    if columns := getattr(inputs, "column_names", None):
+        return map(run, inputs.select_columns([name for name in columns if name in keys] or columns))
+    single = isinstance(inputs, str | bytes | Mapping | ndarray | Tensor) or hasattr(inputs, "read")
+    return (
+        run(inputs)
+        if single or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__"))
+        else map(run, inputs)
+    )
