@@ -1,5 +1,8 @@
 """The command line. It parses arguments before it imports the library, since transformers takes seconds to load."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -16,6 +19,17 @@ app = typer.Typer(
 )
 
 MODALITIES = ("audio", "text", "video")
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """The libraries leave no garbage, and searching them for it would take a quarter of a short run."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @app.command()
@@ -64,8 +78,9 @@ def events(
     keywords = given(
         threshold=threshold, modalities=listed(modalities, MODALITIES, "--modalities"), transcribe=transcribe
     )
-    from .events import run
-    from .terminal import finish
+    with _importing():
+        from .events import run
+        from .terminal import finish
 
     finish(lambda: run(request, model, device, blind, keywords))
 
@@ -89,8 +104,9 @@ def style(
     formats = o.checked_formats(formats, output, STYLE_FORMATS)
     request = Request(inputs or [], manifest, transcript or [], pair, given(shots=shots), output, formats, overwrite)
     keywords = given(language=language, modalities=listed(modalities, MODALITIES, "--modalities"))
-    from .style import run
-    from .terminal import finish
+    with _importing():
+        from .style import run
+        from .terminal import finish
 
     finish(lambda: run(request, model, device, keywords))
 
@@ -104,8 +120,9 @@ def summary(
 ) -> None:
     """Count what each person did, and what was done to them."""
     o.check_extension(output, o.TABLE_FORMATS, "--output")
-    from .saved import summarise
-    from .terminal import finish
+    with _importing():
+        from .saved import summarise
+        from .terminal import finish
 
     finish(lambda: summarise(inputs, original, output, overwrite))
 
@@ -121,8 +138,9 @@ def convert(
 ) -> None:
     """Save an event file in another format, or as a review page."""
     o.check_extension(output, EVENT_FORMATS, "--output")
-    from .saved import convert
-    from .terminal import finish
+    with _importing():
+        from .saved import convert
+        from .terminal import finish
 
     finish(lambda: convert(source, output, media or [], original, blind, overwrite))
 
@@ -143,7 +161,8 @@ def evaluate(
 ) -> None:
     """Compare a model with a coder, or two coders."""
     o.check_extension(disagreements, o.TABLE_FORMATS, "--disagreements")
-    from .evaluation import Comparison
-    from .terminal import finish
+    with _importing():
+        from .evaluation import Comparison
+        from .terminal import finish
 
     finish(lambda: Comparison(inputs, reference, model, device, threshold).report(as_json, disagreements, overwrite))

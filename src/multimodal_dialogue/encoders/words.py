@@ -118,9 +118,11 @@ class WordTagger(PreTrainedModel):
     def tag(self, spurts: Sequence[Spurt]) -> np.ndarray:
         """The logit of each tag for each row of `inputs`."""
         given = {name: torch.from_numpy(values).to(self.device) for name, values in self.inputs(spurts).items()}
-        size, context, parts = 4096, 64, []
-        for first in range(0, len(given["cues"]), size):
+        count, context, parts = len(given["cues"]), 64, []
+        for first in range(0, count, size := 4096 - 2 * context):
             lead = min(first, context)
-            logits = self(**{name: rows[None, first - lead : first + size + context] for name, rows in given.items()})
-            parts.append(logits.logits[0, lead : lead + size])
-        return torch.cat(parts).cpu().numpy()
+            # Lengths are powers of two, for the reason in `in_even_batches`. The first person follows the last.
+            length = 1 << (lead + min(count - first, size + context) - 1).bit_length()
+            rows = (first - lead + torch.arange(length, device=self.device)) % count
+            parts.append(self(**{name: values[rows][None] for name, values in given.items()}).logits[0, lead:][:size])
+        return torch.cat(parts)[:count].cpu().numpy()
