@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from itertools import groupby
 from threading import Barrier
 from typing import TypeVar
 
@@ -18,30 +19,39 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_WORKERS = 8  # one thread decodes, and it cannot feed more
+CPU = torch.device("cpu")
 
 
-def worker_count() -> int:
-    """As many as torch has threads, so its setting and `OMP_NUM_THREADS` limit both."""
-    return min(torch.get_num_threads(), MOST_WORKERS)
+def worker_count(device: torch.device = CPU) -> int:
+    """As many as torch has threads. Work on an accelerator stays on one, since not every back end bears more."""
+    return min(torch.get_num_threads(), MOST_WORKERS) if device.type == "cpu" else 1
 
 
-def start(work: Callable[[Item], Result], item: Item) -> Future[Result]:
+def start(work: Callable[[Item], Result], item: Item, device: torch.device = CPU) -> Future[Result]:
     """Hand a piece of work to a worker. With one thread, as within a worker, it is done at once."""
-    if worker_count() > 1:
+    if worker_count(device) > 1:
         return _pool(worker_count()).submit(work, item)
     done: Future[Result] = Future()
     done.set_result(work(item))
     return done
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], device: torch.device = CPU) -> Iterator[Result]:
     """Like `map`. The calling thread reads the items, and keeps no more ahead than there are workers."""
     begun: deque[Future[Result]] = deque()
     for item in items:
-        begun.append(start(work, item))
+        begun.append(start(work, item, device))
         while begun and (begun[0].done() or len(begun) > worker_count()):
             yield begun.popleft().result()
     yield from (future.result() for future in begun)
+
+
+def small_in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], is_small: Callable[[Item], bool]
+) -> Iterator[Result]:
+    """Like `map`. Small items get a worker each. A large one is done by the calling thread, and can use them all."""
+    for small, alike in groupby(items, is_small):
+        yield from (in_parallel if small else map)(work, alike)
 
 
 def one_ahead(items: Iterable[Item]) -> Iterator[Item]:

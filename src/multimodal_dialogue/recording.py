@@ -4,6 +4,7 @@ import io
 import operator
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 from .errors import InputError
 from .formats.transcripts import distinct_names, is_transcript, read_transcript
 from .media.audio import MAX_CHANNELS, SAMPLE_RATE, AudioReader, in_blocks
-from .media.container import MAX_HOURS, MediaSource, has_audio, name_of
+from .media.container import MAX_HOURS, MediaSource, has_audio, name_of, open_media, seconds_of
 from .media.zoom import is_zoom_folder, zoom_mix, zoom_tracks
 from .timeline import Span, Transcript
 
@@ -22,6 +23,7 @@ SOUND_KEYS = ("media", "raw", "array")
 KEYS = (*SOUND_KEYS, "sampling_rate", "tracks", "transcript", "exclude", "num_speakers", "channels", "audio_stream")
 FORMS = 'a path, {"raw": samples, "sampling_rate": rate}, or a dict of "media", "tracks" and "transcript"'
 CHANNELS = ("mixed", "separate")
+BRIEF = 60  # seconds; a shorter sound has too few chunks to keep several cores busy
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,20 @@ class Recording:
             recording = replace(self, tracks=self.tracks or _tracks(found)) if separate else self
             return recording._with_media(mix, stream) if mix else recording
         return replace(self, media=media, audio=AudioReader(media, stream) if has_audio(media) else None)
+
+
+def is_brief(given: Any) -> bool:
+    """Whether an input is one short sound and no more, as far as can be seen without reading it."""
+    given = given if isinstance(given, Mapping) else {"media": given}
+    if any(given.get(key) is not None for key in ("tracks", "transcript")):
+        return False
+    if isinstance(media := given.get("media"), str | os.PathLike):
+        with suppress(Exception), open_media(media) as file:  # any fault is reported when it is read
+            return bool(file.streams.audio and not file.streams.video and 0 < seconds_of(file) <= BRIEF)
+    samples: Any = given.get("raw", given.get("array"))
+    rate: Any = given.get("sampling_rate")
+    known = isinstance(samples, np.ndarray) and isinstance(rate, int | float | np.integer | np.floating)
+    return known and max(samples.shape, default=0) / BRIEF <= rate
 
 
 def _source(given: Any) -> MediaSource:

@@ -6,6 +6,7 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from threading import Barrier
 
 import pytest
 from hypothesis import given
@@ -161,3 +162,21 @@ def test_shares_hold_each_job_once_and_differ_by_at_most_the_longest(lengths, co
     assert sorted(number for share in shares for number in share) == list(range(len(lengths)))
     loads = [sum(lengths[number] for number in share) for share in shares]
     assert max(loads) - min(loads) <= max(lengths, default=0) + 1e-6
+
+
+def test_small_jobs_run_side_by_side_and_keep_their_own_warnings_and_errors(threads):
+    threads(2)
+    both = Barrier(2, timeout=20)
+
+    def together(job, progress):
+        both.wait()
+        result = analyse(job, progress) if job.source.read_text() != "bad" else None
+        both.wait()
+        return result or analyse(job, progress)
+
+    make({"in/a.wav": "=worn", "in/b.wav": "fine", "in/c.wav": "bad", "in/d.wav": "good"})
+    task = Task(1, [".json"], together, lambda text, *_: text, lambda text: [{"person": text}], is_small=bool)
+    outcome = Batch(task, Finder()(["in"]), "out").run()
+    assert (outcome.analysed, outcome.errors) == (3, [f"{Path('in/c.wav')} is bad."])
+    assert held("out") == {"a.json": "=worn", "b.json": "fine", "d.json": "good"}
+    assert [row["warnings"] for row in table("out/summary.csv")] == ["It is worn.", "", ""]

@@ -99,6 +99,17 @@ def test_the_blocks_length_changes_no_event(detect, sample, sample_events, monke
     assert detect(sample) == [pytest.approx(event, abs=0.021) for event in sample_events]
 
 
+def test_a_list_of_short_and_long_recordings_gives_what_each_gives_alone(detect, sample, sample_audio, threads):
+    threads(2)
+    given = [raw(np.resize(sample_audio, round(seconds * 16000))) for seconds in (9.3, 14, 4.71, 70, 0.2, 25)] + [
+        sample
+    ]
+    assert [detect.runs_beside_others(one) for one in given] == [True] * 3 + [False] + [True] * 3
+    assert detect(given) == [detect(one) for one in given]
+    with pytest.raises(InputError, match="sampling_rate"):
+        detect([*given[:2], {"raw": sample_audio}])
+
+
 def test_calls_from_several_threads_give_the_same_events(detect, sample, sample_events):
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(detect, [sample] * 3)) == [sample_events] * 3

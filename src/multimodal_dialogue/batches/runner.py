@@ -4,19 +4,20 @@ import json
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from logging.handlers import BufferingHandler
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..parallel import small_in_parallel
 from ..timeline import Progress
 from . import records
 from .freshness import about, check_own, is_current, key_of
 from .jobs import Job
 from .plan import Plan
 from .tables import Failure, write_tables
+from .warnings import Warnings
 from .workers import Workers, balanced_shares, length
 
 logger = logging.getLogger(__name__)
@@ -34,15 +35,17 @@ class Task:
         rows: Gives a result's rows of the summary table.
         is_incomplete: Whether a result lacks a part for want of something on this machine.
         can_complete: Whether that can now be had, so that such results are made again.
+        is_small: Whether a job is to run on a worker thread beside others. It then reports no progress.
     """
 
     settings: Any
     suffixes: Sequence[str]
-    analyse: Callable[[Job, Progress], Any]
+    analyse: Callable[[Job, Progress | None], Any]
     render: Callable[[Any, Job, Path], str]
     rows: Callable[[Any], list[dict[str, Any]]]
     is_incomplete: Callable[[Any], bool] = lambda result: False
     can_complete: Callable[[], bool] = lambda: True
+    is_small: Callable[[Job], bool] = lambda job: False
 
 
 @dataclass
@@ -52,6 +55,18 @@ class Outcome:
     analysed: int = 0
     skipped: int = 0
     errors: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Turn:
+    """A job, and its `place` among the `total` of this process."""
+
+    number: int
+    job: Job
+    outputs: list[Path]
+    place: int
+    total: int
+    small: bool
 
 
 class Batch:
@@ -72,6 +87,7 @@ class Batch:
         overwrite: bool = False,
     ) -> None:
         self.task, self.plan, self.overwrite, self.workers = task, Plan(jobs), overwrite, Workers()
+        self._warnings = Warnings()
         self.file: Path | None = None
         self.folder: Path | None = None
         self.suffixes = [self._suffix(name) for name in dict.fromkeys(name.lower().lstrip(".") for name in formats)]
@@ -110,18 +126,13 @@ class Batch:
         outcome, failures = Outcome(), list[Failure]()
         share, outcome.skipped = self._share()
         try:
-            for done, number in enumerate(share):
-                job = self.plan.job(number)
-
-                def progress(seconds: float, expected: float | None, job: Job = job, done: int = done) -> None:
-                    self.on_progress(job, done + (min(seconds / expected, 0.99) if expected else 0), len(share))
-
-                try:
-                    self._do(number, job, progress)
-                    outcome.analysed += 1
-                except Exception as error:  # one recording must not end a night's work, whatever is wrong with it
-                    failures.append((number, _reason(job, error)))
-                    self.on_error(failures[-1][1])
+            with self._warnings.listening():
+                for turn, save in small_in_parallel(self._begin, self._turns(share), lambda turn: turn.small):
+                    if reason := self._finish(turn, save):
+                        failures.append((turn.number, reason))
+                        self.on_error(reason)
+                    else:
+                        outcome.analysed += 1
             failures, outcome.analysed = (
                 sorted(self.workers.gather(failures)),
                 sum(self.workers.gather([outcome.analysed])),
@@ -166,26 +177,59 @@ class Batch:
     def _is_kept(self, job: Job, output: Path) -> bool:
         return not self.overwrite and is_current(job, output, self.settings, self.task.can_complete)
 
-    def _do(self, number: int, job: Job, progress: Progress) -> None:
-        outputs = [output for output in self.outputs(number) if not self._is_kept(job, output)]
+    def _turns(self, share: Sequence[int]) -> Iterator[_Turn]:
+        for place, number in enumerate(share):
+            job = self.plan.job(number)
+            yield _Turn(
+                number, job, self.outputs(number), place, len(share), len(share) > 1 and self.task.is_small(job)
+            )
+
+    def _begin(self, turn: _Turn) -> tuple[_Turn, Callable[[], None]]:
+        """Analyse a recording, on any thread. What is returned saves it, or raises what went wrong."""
+        try:
+            return turn, self._analysed(turn)
+        except Exception as error:
+            return turn, partial(_raise, error)
+
+    def _finish(self, turn: _Turn, save: Callable[[], None]) -> str | None:
+        """The reason why the recording failed, if it did."""
+        self.on_progress(turn.job, turn.place + 0.99, turn.total)
+        try:
+            save()
+        except Exception as error:  # one recording must not end a night's work, whatever is wrong with it
+            return _reason(turn.job, error)
+        return None
+
+    def _analysed(self, turn: _Turn) -> Callable[[], None]:
+        job = turn.job
+
+        def progress(seconds: float, expected: float | None) -> None:
+            self.on_progress(job, turn.place + (min(seconds / expected, 0.99) if expected else 0), turn.total)
+
+        outputs = [output for output in turn.outputs if not self._is_kept(job, output)]
         self._check(job, outputs)
-        progress(0, None)
+        if not turn.small:
+            progress(0, None)
         abouts = [about(job, output) for output in outputs]
         contents = list(map(records.digest, job.files())) if outputs else None
-        with _warnings() as warnings:
-            result = self.task.analyse(job, progress)
+        warnings = self._warnings.anew()
+        result = self.task.analyse(job, None if turn.small else progress)
         record = {
             "key": key_of(job, self.settings),
             "contents": contents,
             "rows": self.task.rows(result),
-            "warnings": warnings,
+            "warnings": warnings.copy(),
             "incomplete": self.task.is_incomplete(result),
         }
         texts = [self.task.render(result, job, output) for output in outputs]
-        self._check(job, outputs)  # someone may have saved an edit meanwhile
-        for output, text, source in zip(outputs, texts, abouts, strict=True):
-            records.save(output, [text], record | source)
-        self.on_result(job, result)
+
+        def save() -> None:
+            self._check(job, outputs)  # someone may have saved an edit meanwhile
+            for output, text, source in zip(outputs, texts, abouts, strict=True):
+                records.save(output, [text], record | source)
+            self.on_result(job, result)
+
+        return save
 
     def _check(self, job: Job, outputs: Sequence[Path]) -> None:
         for output in () if self.overwrite else outputs:
@@ -196,22 +240,10 @@ class Batch:
                 check_own(job, output)
 
 
+def _raise(error: Exception) -> None:
+    raise error
+
+
 def _reason(job: Job, error: Exception) -> str:
     text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
     return text if any(str(path) in text for path in job.paths()) else f"{job.source}: {text}"
-
-
-@contextmanager
-def _warnings() -> Iterator[list[str]]:
-    """Keeps what is logged about a recording, such as how much of it is damaged, for whoever comes back later."""
-    handler, messages = BufferingHandler(2**31), list[str]()
-    handler.setLevel(logging.WARNING)
-    sources = [logging.getLogger(f"multimodal_dialogue.{name}") for name in ("media", "pipelines", "batches")]
-    for source in sources:
-        source.addHandler(handler)
-    try:
-        yield messages
-    finally:
-        for source in sources:
-            source.removeHandler(handler)
-        messages += dict.fromkeys(entry.getMessage() for entry in handler.buffer)

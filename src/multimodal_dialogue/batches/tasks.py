@@ -42,7 +42,7 @@ def model_identity(pipeline: Any) -> list[Any]:
 def event_task(detect: Any, blind: bool = False, **options: Any) -> Task:
     """Run a `dialogue-event-detection` pipeline with these keywords. With `blind`, review pages hold no answers."""
 
-    def analyse(job: Job, progress: Progress) -> DialogueEvents:
+    def analyse(job: Job, progress: Progress | None) -> DialogueEvents:
         events = detect(job.given, progress=progress, **options)
         if not events.analysed:
             reasons = " ".join(dict.fromkeys(events.not_analysed.values()))
@@ -59,8 +59,11 @@ def event_task(detect: Any, blind: bool = False, **options: Any) -> Task:
     def lacks_faces(events: DialogueEvents) -> bool:
         return NO_MODELS in events.not_analysed.values()
 
+    def is_small(job: Job) -> bool:
+        return detect.runs_beside_others(job.given, **options)
+
     settings = [model_identity(detect), options, blind]
-    return Task(settings, (*WRITTEN, ".html"), analyse, render, rows, lacks_faces, _has_face_models)
+    return Task(settings, (*WRITTEN, ".html"), analyse, render, rows, lacks_faces, _has_face_models, is_small)
 
 
 def _has_face_models() -> bool:
@@ -73,7 +76,7 @@ def _has_face_models() -> bool:
 def style_task(classify: Any, **options: Any) -> Task:
     """Run a `speaking-style-classification` pipeline with these keywords. Its table has a row for each passage."""
 
-    def analyse(job: Job, progress: Progress) -> dict[str, Any]:
+    def analyse(job: Job, progress: Progress | None) -> dict[str, Any]:
         return classify(job.given, explain=True, progress=progress, **options)
 
     def cells(scores: list[dict[str, Any]]) -> dict[str, Any]:

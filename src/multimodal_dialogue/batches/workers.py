@@ -6,11 +6,10 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
-import av
 import torch.distributed
 
 from ..errors import InputError
-from ..media.container import open_media
+from ..media.container import open_media, seconds_of
 from .jobs import Job
 
 BYTES_PER_SECOND = 16_000  # for a file that states no length; a transcript then counts for as little as it costs
@@ -47,7 +46,7 @@ def length(job: Job) -> float:
     for file in job.files():
         try:
             with open_media(file) as media:
-                seconds += media.duration / av.time_base if media.duration else (media.size or 0) / BYTES_PER_SECOND
+                seconds += seconds_of(media) or (media.size or 0) / BYTES_PER_SECOND
         except InputError:
             continue
     return seconds

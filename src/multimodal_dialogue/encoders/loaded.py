@@ -41,8 +41,8 @@ class LoadedEncoders:
     def part(self, name: str) -> Any:
         if name not in self.parts:
             raise InputError(f"This checkpoint's processor has no {name} model.")
-        model = self.parts[name]
-        return model if model.device == self.device and not model.training else model.to(self.device).eval()
+        model, device = self.parts[name], torch.empty(0, device=self.device).device  # with its index
+        return model if model.device == device and not model.training else model.to(device).eval()  # it may be in use
 
     @property
     def segmentation(self) -> SegmentationModel:
@@ -76,6 +76,6 @@ class LoadedEncoders:
             with torch.inference_mode(), torch.autocast("cpu", enabled=prefers_bfloat16(device)):
                 return model(torch.from_numpy(sound).to(device)).activity[:, : size // SAMPLES_PER_FRAME].cpu().numpy()
 
-        parts = min(worker_count() if device.type == "cpu" else 1, -(-len(chunks) // FEWEST_CHUNKS))
-        begun = [start(run, part) for part in np.array_split(np.arange(len(chunks)), parts)] if parts else []
+        parts = min(worker_count(device), -(-len(chunks) // FEWEST_CHUNKS))
+        begun = [start(run, part, device) for part in np.array_split(np.arange(len(chunks)), parts)] if parts else []
         return (activity for part in begun for activity in part.result())

@@ -87,7 +87,8 @@ class WhisperSoundEncoder(SpeechEncoder):
 
     def __call__(self, shots: Sequence[np.ndarray], device: torch.device) -> np.ndarray:
         self.model.to(device)
-        frames = np.concatenate(list(in_parallel(self.last_layer, in_blocks(shots, self.extractor.n_samples))))
+        blocks = in_blocks(shots, self.extractor.n_samples)
+        frames = np.concatenate(list(in_parallel(self.last_layer, blocks, self.model.device)))
         ends = np.cumsum([len(shot) for shot in shots]) * SPEECH_RATE / SAMPLE_RATE
         spans = zip(np.r_[0, ends[:-1]].astype(int), np.ceil(ends).astype(int), strict=True)
         return np.stack([frames[first:stop].mean(0) for first, stop in spans])

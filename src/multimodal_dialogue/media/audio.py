@@ -10,7 +10,7 @@ import soxr
 
 from ..errors import InputError
 from .clock import on_clock
-from .container import MediaSource, check_length, name_of, open_media
+from .container import MediaSource, check_length, name_of, open_media, seconds_of
 from .decoding import Decoder, choose_stream, stated_length
 
 logger = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ class AudioReader:
             bare_aac = media.format.name == "aac"  # FFmpeg passes over its damaged bytes without counting them
             stated, decoder = stated_length(source, media), Decoder(media, number - 1)
             if media.duration:
-                self.expected_duration = media.duration / av.time_base
+                self.expected_duration = seconds_of(media)
                 check_length(self.name, min(stated or 0, self.expected_duration))
             converter, form, position, lost = None, None, 0.0, 0.0
             for gap, frame in on_clock(decoder, (media.start_time or 0) / av.time_base):

@@ -57,3 +57,8 @@ def open_media(source: MediaSource) -> Iterator[InputContainer]:
 def has_audio(source: MediaSource) -> bool:
     with open_media(source) as media:
         return bool(media.streams.audio)
+
+
+def seconds_of(media: InputContainer) -> float:
+    """The length in the header, or 0 if it has none."""
+    return (media.duration or 0) / av.time_base

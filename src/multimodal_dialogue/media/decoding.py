@@ -9,7 +9,7 @@ import numpy as np
 from av.container import InputContainer
 
 from ..errors import InputError
-from .container import MediaSource, name_of, open_media
+from .container import MediaSource, name_of, open_media, seconds_of
 
 # The formats that have no time stamps, and the longest packet of each.
 BARE_STREAMS = {"aac": 8192, "ac3": 3840, "eac3": 4096, "mp3": 1729}
@@ -49,7 +49,7 @@ def stated_length(source: MediaSource, media: InputContainer) -> float | None:
     """The seconds that the header promises, where that is more than a guess."""
     if not media.duration or (media.format.name in BARE_STREAMS and not media.start_time):
         return None  # an MP3 states its length in the same tag as its encoder's delay
-    seconds = media.duration / av.time_base
+    seconds = seconds_of(media)
     if media.format.name == "wav" and isinstance(source, str | os.PathLike):  # FFmpeg goes by the size of a cut WAV
         with open(source, "rb") as file:  # noqa: PTH123
             promised = int.from_bytes(file.read(8)[4:], "little")

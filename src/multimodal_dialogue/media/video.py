@@ -15,7 +15,7 @@ from av.video.reformatter import VideoReformatter
 from ..errors import InputError
 from .audio import NOTICEABLE
 from .clock import RESET
-from .container import MediaSource, check_length, name_of, open_media
+from .container import MediaSource, check_length, name_of, open_media, seconds_of
 
 logger = logging.getLogger(__name__)
 
@@ -161,7 +161,7 @@ class _Decoder:
     def __init__(self, media: InputContainer, stream: av.VideoStream) -> None:
         self.media, self.stream, self.reached, self.faults = media, stream, 0.0, 0
         self.origin = (media.start_time or 0) / av.time_base
-        self.claimed = media.duration / av.time_base if media.duration else None
+        self.claimed = seconds_of(media) or None
         if self.claimed and "matroska" in media.format.name:  # it counts from time stamp zero
             self.claimed -= self.origin
         elif stream.duration and stream.time_base:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from transformers import Pipeline
@@ -11,7 +12,7 @@ from ..hub.sharing import Shareable
 from ..media.video import VideoReader, has_video
 from ..models.transformer import PaperProcessor
 from ..people.talk_times import talk_times
-from ..recording import KEYS, Recording
+from ..recording import KEYS, Recording, is_brief
 from ..timeline import (
     CUES,
     INTERRUPTION,
@@ -65,8 +66,16 @@ class DialogueEventPipeline(Shareable, Pipeline):
         super().__init__(*args, chunk_batch=batch_size, **kwargs)
 
     def __call__(self, inputs: Any, *args: Any, batch_size: int | None = None, **kwargs: Any) -> Any:
-        run = super().__call__
-        return for_each(lambda recording: run(recording, *args, chunk_batch=batch_size, **kwargs), inputs, KEYS)
+        run, is_small = super().__call__, partial(self.runs_beside_others, **kwargs)
+        return for_each(lambda one: run(one, *args, chunk_batch=batch_size, **kwargs), inputs, KEYS, is_small=is_small)
+
+    def runs_beside_others(self, recording: Any, **options: Any) -> bool:
+        """Whether a recording is best given one core. No model may load meanwhile, and no callback change threads."""
+        processor, options = self.processor, self._forward_params | options
+        if isinstance(processor, PaperProcessor) or self.device.type != "cpu" or "segmentation" not in processor.parts:
+            return False
+        whisper = "audio" in (options.get("streams") or processor.streams) or self.model.config.sound_labels
+        return not (whisper or options.get("transcribe") or options.get("progress")) and is_brief(recording)
 
     def _sanitize_parameters(  # type: ignore[override]
         self,

@@ -6,20 +6,31 @@ from typing import Any
 from numpy import ndarray
 from torch import Tensor
 
+from ..parallel import small_in_parallel
+
+
+def _never(_: Any) -> bool:
+    return False
+
 
 def for_each(
-    run: Callable[[Any], Any], inputs: Any, keys: Collection[str], is_one: Callable[[Any], bool] | None = None
+    run: Callable[[Any], Any],
+    inputs: Any,
+    keys: Collection[str],
+    is_one: Callable[[Any], bool] = _never,
+    is_small: Callable[[Any], bool] = _never,
 ) -> Any:
     """One result for one input, a list for a list or tuple, and an iterator for a table or any other iterable.
 
     Args:
         keys: The columns of a table that are part of an input.
         is_one: Whether a list is a single input.
+        is_small: Whether an input of a list may be run beside others. Iterators are never read ahead.
     """
     if hasattr(inputs, "notna") and hasattr(inputs, "columns"):  # a DataFrame, which iterates over column names
         inputs = inputs.astype(object).where(inputs.notna(), None).to_dict("records")
     if isinstance(inputs, list | tuple):
-        return run(inputs) if is_one and is_one(inputs) else list(map(run, inputs))
+        return run(inputs) if is_one(inputs) else list(small_in_parallel(run, inputs, is_small))
     if columns := getattr(inputs, "column_names", None):
         return map(run, inputs.select_columns([name for name in columns if name in keys] or columns))
     single = isinstance(inputs, str | bytes | Mapping | ndarray | Tensor) or hasattr(inputs, "read")

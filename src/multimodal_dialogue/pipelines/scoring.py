@@ -48,7 +48,7 @@ def score_features(model: MixerForDialogueEvents, blocks: Iterable[Features]) ->
     def settle(part: np.ndarray) -> None:
         onsets.add(np.where(part[..., -1:] > 0, part[..., :-1] / (part[..., -1:] + 1e-9), NEVER))
 
-    for stretch, ends, slots, logits in in_parallel(partial(_score_stretch, model), stretches(blocks)):
+    for stretch, ends, slots, logits in in_parallel(partial(_score_stretch, model), stretches(blocks), model.device):
         new = slice(BEFORE * FRAME_RATE, None)
         activity.add(stretch.features["activity"][new][stretch.inside[new] > 0])
         by_window = np.full((len(stretch.window_ends), SLOTS, labels), NEVER)

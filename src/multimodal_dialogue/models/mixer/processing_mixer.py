@@ -18,7 +18,7 @@ from ...encoders.words import WordTagger
 from ...errors import InputError
 from ...media.audio import in_blocks
 from ...media.echo import cancel_echo, with_context
-from ...parallel import in_parallel
+from ...parallel import CPU, in_parallel
 from ...people.pieces import Pieces, find_pieces
 from ...people.slots import track_slots
 from ...recording import Recording
@@ -118,7 +118,9 @@ class DialogueEventProcessor(CheckpointProcessor):
 
         def passing() -> Iterator[np.ndarray]:
             """The segmentation reads ahead, so the other features are kept until its own are ready."""
-            for block, features in in_parallel(extracted, with_context(audio)):
+            for block, features in in_parallel(
+                extracted, with_context(audio), encoders.device if spoken or sound else CPU
+            ):
                 for name, values in features.items():
                     held[name].append(background.without(values) if name == "sound" else values)
                 yield block
@@ -136,7 +138,7 @@ class DialogueEventProcessor(CheckpointProcessor):
             start = number * BLOCK_SECONDS
             return features, voices and find_pieces(features["activity"], features.pop("bands"), start, voices.embed)
 
-        for features, found in in_parallel(with_pieces, enumerate(joined())):
+        for features, found in in_parallel(with_pieces, enumerate(joined()), encoders.device):
             if pieces and found:
                 pieces.add(*found)
             yield features
