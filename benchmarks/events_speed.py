@@ -1,6 +1,8 @@
 """The rows of `speed.py` that are about events in sound.
 
-python benchmarks/events_speed.py RECORDING [--hours 0.1 1 10]
+python benchmarks/events_speed.py RECORDING... [--hours 0.1 1 10] [--device cpu]
+
+The first recording is also cut and repeated to other lengths, and so is any whose channels each hold a person.
 """
 
 import argparse
@@ -9,27 +11,30 @@ import sys
 import tempfile
 import wave
 from pathlib import Path
+from unittest import mock
 
+import av
 import numpy as np
 import peer
 import torch
 import transformers
 from timing import row, seconds
 
-from multimodal_dialogue import MixerForDialogueEvents, checkpoint, paper_config
-from multimodal_dialogue.media.audio import SAMPLE_RATE, read_audio
+from multimodal_dialogue import MixerForDialogueEvents, checkpoint, paper_config, write_events
+from multimodal_dialogue.media.audio import SAMPLE_RATE, AudioReader, read_audio
+from multimodal_dialogue.media.encoding import audio_frame
 
 CLIPS, CLIP = 200, 10 * SAMPLE_RATE
 # Each length runs in a fresh interpreter, after a warm-up. Linux reports the peak in KiB.
 LONG = """import sys, time, multimodal_dialogue as md, transformers
-detect = transformers.pipeline("dialogue-event-detection", md.checkpoint("events"), device="cpu")
+detect = transformers.pipeline("dialogue-event-detection", md.checkpoint("events"), device=sys.argv[3])
 detect(sys.argv[2]); began = time.perf_counter(); detect(sys.argv[1])
 print(time.perf_counter() - began, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
 
 
 def write_wave(path, samples, size):
     with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        file.setparams((samples[0].size, 2, SAMPLE_RATE, 0, "NONE", ""))
         for left in range(size, 0, -len(samples)):
             file.writeframes((np.clip(samples[:left], -1, 1) * 32767).astype("<i2").tobytes())
     return path
@@ -48,27 +53,38 @@ def paper_window():
     return seconds(lambda: (audio(sound), text(words), video(frames), mixer(**streams)), 2)
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("recording", type=Path)
-parser.add_argument("--hours", type=float, nargs="*", default=[0.1, 1, 10], help="Lengths to repeat the recording to.")
-arguments = parser.parse_args()
+def write_stereo(path, samples):
+    """As a phone or a meeting app saves it."""
+    with av.open(path, "w") as output:
+        stream = output.add_stream("aac", 48_000, {"aac_coder": "fast"}, layout="stereo")
+        output.mux([*stream.encode(audio_frame(samples)), *stream.encode(None)])
+    return path
 
-detect = transformers.pipeline("dialogue-event-detection", checkpoint("events"), device="cpu")
-samples = read_audio(arguments.recording)
-duration = len(samples) / SAMPLE_RATE
-taken, base = seconds(lambda: detect(arguments.recording)), seconds(lambda: peer.segment(samples, 1), 2)
-speeds = f"{duration / taken:.0f} times real time, against"
-work = "Events with speakers from a mixed recording"
-row(
-    work, "the segmentation model at a 1 s step", f"{base / taken:.1f} times as fast", f"{speeds} {duration / base:.0f}"
-)
-paper = paper_window()
-row("The same", "the paper's recipe", f"{paper * duration / taken:.0f} times as fast", f"{speeds} {1 / paper:.2f}")
 
-with tempfile.TemporaryDirectory() as folder:
+def against_the_peer(work, given, samples):
+    """The peer is given its samples, while the pipeline has to decode them. The two take turns."""
+    rounds = [(seconds(lambda: detect(given), 1), seconds(lambda: peer.segment(samples, 1), 1)) for _ in range(3)]
+    (taken, base), duration = np.min(rounds, axis=0), len(samples) / SAMPLE_RATE
+    speeds = f"{duration / taken:.0f} times real time, against {duration / base:.0f}"
+    row(work, "the segmentation model at a 1 s step", f"{base / taken:.1f} times as fast", speeds)
+    return duration / taken
+
+
+def in_proportion(kind, samples, folder):
+    short, first = write_wave(folder / "short.wav", samples, CLIP), None
+    for hours in arguments.hours:
+        path = write_wave(folder / "long.wav", samples, round(hours * 3600 * SAMPLE_RATE))
+        command = [sys.executable, "-c", LONG, path, short, arguments.device]
+        taken, peak = map(float, subprocess.run(command, check=True, capture_output=True).stdout.split())
+        first = first or (taken / hours, peak)
+        ratios = f"{taken / hours / first[0]:.2f} times the time per hour, {peak / first[1]:.2f} times the memory"
+        row(f"{hours:g} h of {kind}", f"{arguments.hours[0]:g} h", ratios, f"{taken:.1f} s, {peak / 1024:.0f} MiB")
+
+
+def clips(samples):
     whole = np.resize(samples, CLIPS * CLIP)
-    clips = [{"raw": clip, "sampling_rate": SAMPLE_RATE} for clip in whole.reshape(CLIPS, CLIP)]
-    apart, joined = (seconds(lambda x=x: detect(x), 1) for x in (clips, {"raw": whole, "sampling_rate": SAMPLE_RATE}))
+    parts = [{"raw": clip, "sampling_rate": SAMPLE_RATE} for clip in whole.reshape(CLIPS, CLIP)]
+    apart, joined = (seconds(lambda x=x: detect(x), 2) for x in (parts, {"raw": whole, "sampling_rate": SAMPLE_RATE}))
     row(
         "200 clips of 10 s, as a list",
         "one recording as long",
@@ -76,16 +92,44 @@ with tempfile.TemporaryDirectory() as folder:
         f"{apart:.1f} s",
     )
 
-    short, first = write_wave(Path(folder, "short.wav"), samples, CLIP), None
-    for hours in arguments.hours:
-        path = write_wave(Path(folder, "long.wav"), samples, round(hours * 3600 * SAMPLE_RATE))
-        printed = subprocess.run([sys.executable, "-c", LONG, path, short], check=True, capture_output=True).stdout
-        taken, peak = map(float, printed.split())
-        first = first or (taken / hours, peak)
-        ratios = f"{taken / hours / first[0]:.2f} times the time per hour, {peak / first[1]:.2f} times the memory"
-        row(
-            f"{hours:g} hours of sound",
-            f"{arguments.hours[0]:g} hours",
-            ratios,
-            f"{taken:.1f} s, {peak / 1024:.0f} MiB",
-        )
+
+def exports(path, folder):
+    events, base = detect(path), seconds(lambda: detect(path), 1)
+    for work, suffixes in (("All six event files", "json csv eaf TextGrid txt vtt"), ("The review page", "html")):
+        files = [folder / f"events.{suffix}" for suffix in suffixes.split()]
+        taken = seconds(lambda files=files: [write_events(events, file, path) for file in files])
+        row(work, "finding the events", f"{taken / base:.2f} times the time", f"{len(events)} events, {taken:.2f} s")
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("recordings", type=Path, nargs="+")
+parser.add_argument("--hours", type=float, nargs="*", default=[0.1, 1, 10], help="Lengths to repeat a recording to.")
+parser.add_argument("--device", default="cpu")
+arguments = parser.parse_args()
+
+detect = transformers.pipeline("dialogue-event-detection", checkpoint("events"), device=arguments.device)
+results = {path: detect(path) for path in arguments.recordings}
+separate = [path for path, events in results.items() if "CHANNEL_1" in events.people]
+first, samples, speeds = arguments.recordings[0], read_audio(arguments.recordings[0]), {}
+for path, events in results.items():
+    kind = "a channel each" if path in separate else "a mixed recording"
+    work = f"Events with speakers from {kind}, {len(events) / events.duration * 60:.1f} a minute"
+    speeds[path] = against_the_peer(work, path, read_audio(path))
+with tempfile.TemporaryDirectory() as name:
+    against_the_peer("The first, as 48 kHz stereo AAC", write_stereo(Path(name, "stereo.m4a"), samples), samples)
+    minute = samples[: 60 * SAMPLE_RATE]
+    against_the_peer("Its first minute", write_wave(Path(name, "minute.wav"), minute, len(minute)), minute)
+    with mock.patch("multimodal_dialogue.encoders.loaded.prefers_bfloat16", return_value=False):
+        against_the_peer("The first, without bfloat16", first, samples)
+    paper = paper_window()
+    row(
+        "The first",
+        "the paper's recipe",
+        f"{paper * speeds[first]:.0f} times as fast",
+        f"{1 / paper:.2f} times real time",
+    )
+    clips(samples)
+    exports(max(results, key=lambda path: len(results[path])), Path(name))
+    in_proportion("one mix", samples, Path(name))
+    for path in separate:
+        in_proportion("a channel each", np.concatenate(list(AudioReader(path).channels()), axis=1).T, Path(name))

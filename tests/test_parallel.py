@@ -1,6 +1,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
+from threading import get_ident
 
 import numpy as np
 import pytest
@@ -27,6 +28,11 @@ def test_the_callers_threads_and_later_ones_keep_their_setting(threads):
     list(in_parallel(abs, range(9)))
     with ThreadPoolExecutor(1) as pool:
         assert (torch.get_num_threads(), pool.submit(torch.get_num_threads).result()) == (7, 7)
+
+
+def test_work_for_an_accelerator_stays_on_the_callers_thread(threads):
+    threads(2)
+    assert set(in_parallel(lambda _: get_ident(), range(9), torch.device("meta"))) == {get_ident()}
 
 
 def test_an_endless_input_is_read_only_a_little_ahead(threads):

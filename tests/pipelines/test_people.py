@@ -130,6 +130,11 @@ def test_other_stereo_is_one_mix(detect, tracks, kind):
     assert "SPEAKER_1" in detect(raw(np.stack(channels[kind]))).people
 
 
+def test_channels_are_told_apart_after_an_opening_that_both_share(detect, tracks):
+    hum = 0.01 * np.sin(np.arange(70 * 16000, dtype=np.float32) / 9) * (np.arange(70 * 16000) % 16000 < 4000)
+    assert set(detect(raw(np.stack([np.r_[hum, track] for track in tracks]))).people) == set(CHANNELS)
+
+
 def test_one_option_overrides_what_channels_seem_to_be(detect, tracks):
     assert "SPEAKER_1" in detect(raw(np.stack(tracks), channels="mixed")).people
     assert list(detect(raw(np.stack([tracks[0], 0 * tracks[0]]), channels="separate")).people) == ["CHANNEL_1"]
