@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
@@ -55,3 +57,21 @@ def test_even_batches_give_each_rows_output_from_few_sizes(rows):
         return 2 * torch.from_numpy(batch)
 
     assert in_even_batches(run, np.arange(rows)) == list(range(0, 2 * rows, 2))
+
+
+def test_a_thread_that_outlives_the_main_one_still_gets_its_work_done():
+    script = """import threading, torch
+from multimodal_dialogue.parallel import in_parallel
+def late():
+    threading.main_thread().join()
+    torch.set_num_threads(2)
+    print(sum(in_parallel(abs, range(5))))
+threading.Thread(target=late).start()"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120).stdout.strip() == b"10"
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_callers_autocast_reaches_no_work(threads, workers):
+    threads(workers)
+    with torch.autocast("cpu"):
+        assert next(in_parallel(lambda one: one @ one, [torch.eye(2)])).dtype == torch.float32

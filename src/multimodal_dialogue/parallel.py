@@ -8,9 +8,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from itertools import groupby
-from threading import Barrier
+from threading import Barrier, current_thread
 from typing import TypeVar
 
 import torch
@@ -24,15 +25,18 @@ CPU = torch.device("cpu")
 
 def worker_count(device: torch.device = CPU) -> int:
     """As many as torch has threads. Work on an accelerator stays on one, since not every back end bears more."""
-    return min(torch.get_num_threads(), MOST_WORKERS) if device.type == "cpu" else 1
+    alone = device.type != "cpu" or current_thread().name.startswith(__name__)
+    return 1 if alone else min(torch.get_num_threads(), MOST_WORKERS)
 
 
 def start(work: Callable[[Item], Result], item: Item, device: torch.device = CPU) -> Future[Result]:
     """Hand a piece of work to a worker. With one thread, as within a worker, it is done at once."""
     if worker_count(device) > 1:
-        return _pool(worker_count()).submit(work, item)
+        with suppress(RuntimeError):  # a pool takes no work once the main thread has ended
+            return _pool(worker_count()).submit(work, item)
     done: Future[Result] = Future()
-    done.set_result(work(item))
+    with torch.autocast("cpu", enabled=False):  # as on a worker
+        done.set_result(work(item))
     return done
 
 
@@ -74,8 +78,11 @@ def _pool(workers: int) -> ThreadPoolExecutor:
         everyone.wait()
 
     allow_forks()
-    list(pool.map(keep_to_one_thread, range(workers)))
-    torch.set_num_threads(threads)  # the last call is also the default for threads that start later
+    try:
+        list(pool.map(keep_to_one_thread, range(workers)))
+    finally:
+        everyone.abort()  # after Ctrl-C, some may be waiting
+        torch.set_num_threads(threads)  # the last call is also the default for threads that start later
     return pool
 
 

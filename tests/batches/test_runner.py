@@ -180,3 +180,12 @@ def test_small_jobs_run_side_by_side_and_keep_their_own_warnings_and_errors(thre
     assert (outcome.analysed, outcome.errors) == (3, [f"{Path('in/c.wav')} is bad."])
     assert held("out") == {"a.json": "=worn", "b.json": "fine", "d.json": "good"}
     assert [row["warnings"] for row in table("out/summary.csv")] == ["It is worn.", "", ""]
+
+
+def test_failures_are_shown_where_logging_is_not_set_up(monkeypatch, capsys):
+    package = logging.getLogger("multimodal_dialogue")
+    monkeypatch.setattr(package, "propagate", False)
+    monkeypatch.setattr(package, "handlers", [])
+    make({"in/a.wav": "bad"})
+    run("in")
+    assert capsys.readouterr().err.count("is bad.") == 1

@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from multimodal_dialogue.people.slots import track_slots
 
 
-@given(st.integers(25, 5000), st.sampled_from([1, 2.5, 3, 5]), st.integers(1, 9), st.integers(1, 5))
+@given(
+    st.integers(25, 600) | st.integers(25, 5000), st.sampled_from([1, 2.5, 3, 5]), st.integers(1, 9), st.integers(1, 5)
+)
 def test_chunks_with_shuffled_slots_are_stitched_back(frames, step, batch_size, pieces):
     rng = np.random.default_rng(frames)
     truth = (rng.random((frames, 3)) < 0.4).astype(np.float32)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import datasets
 import numpy as np
+import pandas
 import pytest
 import soxr
 from transformers import pipeline
@@ -84,6 +85,13 @@ def test_every_form_of_many_recordings(detect, sample, sample_events):
         assert list(detect(many)) == [sample_events]
     assert detect([]) == []
     assert detect([raw(np.zeros(0)), sample], batch_size=2)[0] == []
+
+
+def test_a_data_frame_its_column_and_its_row(detect, sample, sample_events):
+    table = pandas.DataFrame({"media": [str(sample)] * 2, "num_speakers": [2, None], "site": ["a", "b"]})
+    assert detect(table) == [detect({"media": sample, "num_speakers": 2}), sample_events]
+    assert list(detect(table["media"])) == [sample_events] * 2
+    assert detect(table.iloc[1]) == sample_events
 
 
 def test_batch_size_and_threads_change_no_event(detect, sample_audio, threads):

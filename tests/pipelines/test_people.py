@@ -132,7 +132,7 @@ def test_other_stereo_is_one_mix(detect, tracks, kind):
 
 def test_channels_are_told_apart_after_an_opening_that_both_share(detect, tracks):
     hum = 0.01 * np.sin(np.arange(70 * 16000, dtype=np.float32) / 9) * (np.arange(70 * 16000) % 16000 < 4000)
-    assert set(detect(raw(np.stack([np.r_[hum, track] for track in tracks]))).people) == set(CHANNELS)
+    assert set(detect(raw(np.stack([np.r_[hum, np.tile(track, 3)] for track in tracks]))).people) == set(CHANNELS)
 
 
 def test_one_option_overrides_what_channels_seem_to_be(detect, tracks):

@@ -193,8 +193,8 @@ class Batch:
 
     def _finish(self, turn: _Turn, save: Callable[[], None]) -> str | None:
         """The reason why the recording failed, if it did."""
-        self.on_progress(turn.job, turn.place + 0.99, turn.total)
         try:
+            self.on_progress(turn.job, turn.place + 0.99, turn.total)
             save()
         except Exception as error:  # one recording must not end a night's work, whatever is wrong with it
             return _reason(turn.job, error)

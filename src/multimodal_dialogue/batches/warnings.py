@@ -18,6 +18,8 @@ class Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.getMessage() not in (kept := getattr(self.local, "kept", [])):
             kept.append(record.getMessage())
+        if logging.lastResort and not logging.getLogger("multimodal_dialogue").hasHandlers():
+            logging.lastResort.handle(record)  # as it would be without this handler
 
     def anew(self) -> list[str]:
         """The list that this thread's warnings go to from now on."""

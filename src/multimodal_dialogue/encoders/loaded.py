@@ -8,15 +8,13 @@ import numpy as np
 import torch
 
 from ..errors import InputError
-from ..media.audio import SAMPLE_RATE
 from ..parallel import allow_forks, start, worker_count
 from .precision import prefers_bfloat16
-from .segmentation import SAMPLES_PER_FRAME, SegmentationModel
+from .segmentation import SegmentationModel
 from .speech import SpeechEncoder
 from .transcriber import Transcriber
 
 FEWEST_CHUNKS = 3  # for one worker; the LSTMs take as long for fewer
-LENGTH_STEP = SAMPLE_RATE // 2  # a short clip is mirrored up to a multiple, for the reason in `in_even_batches`
 
 
 class LoadedEncoders:
@@ -68,13 +66,11 @@ class LoadedEncoders:
         model, device = self.segmentation, self.device
 
         def run(indices: np.ndarray) -> np.ndarray:
-            size, sound = len(chunks[0]), np.stack([chunks[index] for index in indices])
-            if spare := -size % LENGTH_STEP:
-                sound = np.pad(sound, ((0, 0), (0, spare)), "symmetric")
+            sound = np.stack([chunks[index] for index in indices])
             for row in sound:  # the model normalises its input, but not fully when that is very quiet
                 row /= np.abs(row).max() + 1e-9
             with torch.inference_mode(), torch.autocast("cpu", enabled=prefers_bfloat16(device)):
-                return model(torch.from_numpy(sound).to(device)).activity[:, : size // SAMPLES_PER_FRAME].cpu().numpy()
+                return model(torch.from_numpy(sound).to(device)).activity.cpu().numpy()
 
         parts = min(worker_count(device), -(-len(chunks) // FEWEST_CHUNKS))
         begun = [start(run, part, device) for part in np.array_split(np.arange(len(chunks)), parts)] if parts else []

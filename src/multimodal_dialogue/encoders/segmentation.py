@@ -19,6 +19,7 @@ from ..media.audio import SAMPLE_RATE
 FRAME_RATE = 50
 SAMPLES_PER_FRAME = SAMPLE_RATE // FRAME_RATE
 CHUNK_SECONDS = 10
+CHUNK = CHUNK_SECONDS * FRAME_RATE
 SLOTS = 3
 ORDERS = [list(order) for order in permutations(range(SLOTS))]
 

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..media.audio import SAMPLE_RATE, in_blocks
 from ..timeline import Utterance
 from .precision import place
-from .segmentation import CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME, Segmenter
+from .segmentation import CHUNK, FRAME_RATE, SAMPLES_PER_FRAME, Segmenter
 from .speech import whisper_spectra
 from .whisper_decoding import Segment, decode, language_chances
 
@@ -105,7 +105,7 @@ class Transcriber:
 
     def _voice(self, sound: np.ndarray) -> np.ndarray:
         """The chance that someone speaks in each frame. The last chunk overlaps, since padding would skew it."""
-        frames, size = len(sound) // SAMPLES_PER_FRAME, CHUNK_SECONDS * FRAME_RATE
+        frames, size = len(sound) // SAMPLES_PER_FRAME, CHUNK
         sound = np.pad(sound.astype(np.float32), (0, max(SAMPLE_RATE - len(sound), 0)))
         starts = [max(min(start, frames - size), 0) for start in range(0, frames, size)]
         voice = np.zeros(frames, np.float32)

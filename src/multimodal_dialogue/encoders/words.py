@@ -1,5 +1,6 @@
 """What each word does in the talk: a small tagger of dialogue acts, trained with the event model."""
 
+import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -117,12 +118,13 @@ class WordTagger(PreTrainedModel):
     @torch.inference_mode()
     def tag(self, spurts: Sequence[Spurt]) -> np.ndarray:
         """The logit of each tag for each row of `inputs`."""
-        given = {name: torch.from_numpy(values).to(self.device) for name, values in self.inputs(spurts).items()}
-        count, context, parts = len(given["cues"]), 64, []
-        for first in range(0, count, size := 4096 - 2 * context):
-            lead = min(first, context)
-            # Lengths are powers of two, for the reason in `in_even_batches`. The first person follows the last.
-            length = 1 << (lead + min(count - first, size + context) - 1).bit_length()
-            rows = (first - lead + torch.arange(length, device=self.device)) % count
-            parts.append(self(**{name: values[rows][None] for name, values in given.items()}).logits[0, lead:][:size])
-        return torch.cat(parts)[:count].cpu().numpy()
+        ids, cues = (torch.from_numpy(values).to(self.device) for values in self.inputs(spurts).values())
+        size, context, parts = 4096, 64, []
+        for first in range(0, len(ids), size):
+            rows, model = slice(max(first - context, 0), first + size + context), self
+            if rows.stop > len(ids) and ids.is_cpu:
+                # In float32, torch would keep a kernel for each length that a last window has (see `in_even_batches`).
+                model = copy.deepcopy(self).double()
+            logits = model(ids[None, rows], cues[None, rows].to(model.dtype)).logits
+            parts.append(logits[0, first - rows.start :][:size])
+        return torch.cat(parts).cpu().numpy()

@@ -104,7 +104,8 @@ class AudioReader:
                     converter, form = _Converter(), frame_form
                 for left in range(round(gap * SAMPLE_RATE), 0, -PIECE):
                     yield np.zeros((frame.layout.nb_channels, min(PIECE, left)), np.float32)
-                if converter and converter.add(frame) >= PIECE:
+                assert converter
+                if converter.add(frame) >= PIECE:
                     yield from converter.pieces()
             if converter is None:
                 raise InputError(f"{self.name} holds no sound that can be decoded.")

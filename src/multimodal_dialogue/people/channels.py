@@ -26,25 +26,32 @@ def by_channel(piece: np.ndarray, count: int) -> np.ndarray:
 def open_alike(audio: AudioReader, count: int) -> bool:
     """Whether all channels hear the same in the first minute, as in ordinary stereo."""
     blocks = in_blocks((by_channel(piece, count) for piece in audio.channels()), PIECE)
-    levels = np.concatenate([band_levels(block) for block in islice(blocks, OPENING)])
-    return bool(np.ptp(levels.max((0, 2))) < SEPARATE and Crosstalk(levels.swapaxes(0, 1)).swing < SEPARATE)
+    levels = [band_levels(block) for block in islice(blocks, OPENING)]
+    return bool(np.ptp(np.concatenate(levels).max((0, 2))) < SEPARATE and not _swings(levels))
 
 
 class Survey:
-    """Notes the channels' levels as they pass: all through a recording of up to two hours, and evenly over a longer."""
+    """Notes the channels' levels as they pass: all through a recording of up to two hours, and evenly over a longer.
+
+    Attributes:
+        may_be_separate: Whether they turned out to differ. The sound then stopped there.
+    """
 
     def __init__(self, count: int) -> None:
-        self.count, self.levels = count, list[np.ndarray]()
+        self.count, self.may_be_separate = count, False
 
     def passing(self, pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        every = 1
+        levels, every = list[np.ndarray](), 1
         for number, piece in enumerate(pieces):
-            if len(self.levels) == MOST_PIECES:
-                self.levels, every = self.levels[::2], 2 * every
+            if len(levels) == MOST_PIECES:
+                levels, every = levels[::2], 2 * every
             if number % every == 0:
-                self.levels.append(band_levels(by_channel(piece, self.count)))
+                levels.append(band_levels(by_channel(piece, self.count)))
+            if number > OPENING and number.bit_count() == 1 and _swings(levels):
+                break
             yield piece
+        self.may_be_separate = _swings(levels)
 
-    @property
-    def may_be_separate(self) -> bool:
-        return Crosstalk(np.concatenate(self.levels).swapaxes(0, 1)).swing >= SEPARATE
+
+def _swings(levels: list[np.ndarray]) -> bool:
+    return Crosstalk(np.concatenate(levels).swapaxes(0, 1)).swing >= SEPARATE

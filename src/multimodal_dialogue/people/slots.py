@@ -10,11 +10,10 @@ from itertools import chain, compress, islice, pairwise
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ..encoders.segmentation import CHUNK_SECONDS, FRAME_RATE, ORDERS, SAMPLES_PER_FRAME, SLOTS, Segmenter
+from ..encoders.segmentation import CHUNK, CHUNK_SECONDS, FRAME_RATE, ORDERS, SAMPLES_PER_FRAME, SLOTS, Segmenter
 from ..media.audio import in_blocks
 from ..parallel import one_ahead
 
-CHUNK = CHUNK_SECONDS * FRAME_RATE
 MIN_CHUNK = FRAME_RATE // 2
 NEAR, FAINT = 3 * FRAME_RATE // 2, 0.25
 
@@ -71,8 +70,13 @@ def _chunks(pieces: Iterable[np.ndarray], step: int) -> Iterator[Timed]:
             yield start, chunk
             start += step
     end = origin + len(held) // SAMPLES_PER_FRAME
-    if end > (start - step + CHUNK if start else 0):
-        yield max(end - CHUNK, 0), np.pad(held[-size:], (0, max(MIN_CHUNK * SAMPLES_PER_FRAME - len(held), 0)))
+    if start and end > start - step + CHUNK:
+        yield end - CHUNK, held[-size:]
+    elif end and not start:  # a short clip's chunks have one of few lengths, for the reason in `in_even_batches`
+        size = max(end // MIN_CHUNK, 1) * MIN_CHUNK * SAMPLES_PER_FRAME
+        yield 0, np.pad(held[:size], (0, max(size - len(held), 0)))
+        if len(held) > size:
+            yield end % MIN_CHUNK, held[-size:]
 
 
 def stitch(chunks: Iterable[Timed]) -> Iterator[np.ndarray]:

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from scipy import ndimage
 
-from ..encoders.segmentation import CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME, Segmenter
+from ..encoders.segmentation import CHUNK, CHUNK_SECONDS, FRAME_RATE, SAMPLES_PER_FRAME, Segmenter
 from ..media.audio import SAMPLE_RATE, AudioReader, in_blocks
 from ..memory import Rows, release_memory
 from ..parallel import in_parallel, one_ahead
@@ -15,7 +15,6 @@ from ..windows import joined_runs
 from .channels import by_channel
 from .crosstalk import BANDS, SILENCE, Crosstalk, band_levels
 
-CHUNK = CHUNK_SECONDS * FRAME_RATE
 SHORTEST = 0.12
 SURE = 0.85
 MUTED = 0.02

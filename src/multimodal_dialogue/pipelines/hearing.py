@@ -76,11 +76,12 @@ class Hearing:
             return self._tracked(Tracks([audio], count)), None
         if count < max(2, recording.num_speakers or 0):
             return self._mixed(audio, audio)
-        if not open_alike(audio, count):
-            return self._by_channel(audio, count) or self._mixed(audio, audio)
-        survey = Survey(count)  # stereo is then decoded only once
-        mixed = self._mixed(audio, map(mix_down, survey.passing(audio.channels())))
-        return (survey.may_be_separate and self._by_channel(audio, count)) or mixed
+        if open_alike(audio, count):  # ordinary stereo is then decoded only once
+            survey = Survey(count)
+            mixed = self._mixed(audio, map(mix_down, survey.passing(audio.channels())))
+            if not survey.may_be_separate:
+                return mixed
+        return self._by_channel(audio, count) or self._mixed(audio, audio)
 
     @property
     def _reads_spurts(self) -> bool:

@@ -27,12 +27,19 @@ def for_each(
         is_one: Whether a list is a single input.
         is_small: Whether an input of a list may be run beside others. Iterators are never read ahead.
     """
+
+    def wanted(columns: Any) -> Any:
+        return [name for name in columns if name in keys] or columns
+
     if hasattr(inputs, "notna") and hasattr(inputs, "columns"):  # a DataFrame, which iterates over column names
-        inputs = inputs.astype(object).where(inputs.notna(), None).to_dict("records")
+        table = inputs[wanted(inputs.columns)].convert_dtypes().astype(object)
+        inputs = table.where(table.notna(), None).to_dict("records")
+    elif hasattr(inputs, "notna") and set(inputs.index) & set(keys):  # one of its rows
+        return for_each(run, inputs.to_frame().T, keys)[0]
     if isinstance(inputs, list | tuple):
         return run(inputs) if is_one(inputs) else list(small_in_parallel(run, inputs, is_small))
     if columns := getattr(inputs, "column_names", None):
-        return map(run, inputs.select_columns([name for name in columns if name in keys] or columns))
+        return map(run, inputs.select_columns(wanted(columns)))
     single = isinstance(inputs, str | bytes | Mapping | ndarray | Tensor) or hasattr(inputs, "read")
     return (
         run(inputs)
