@@ -1,6 +1,7 @@
 """Working with the C allocator, so that memory stays flat over a long recording and is reused in training."""
 
 import ctypes
+import mmap
 import sys
 
 import numpy as np
@@ -11,20 +12,30 @@ _TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linu
 
 
 class Rows:
-    """An array that grows at its end. It is one allocation, where many small ones would split up the free heap."""
+    """An array that grows at its end. It has pages of its own, where many small arrays would split up the heap."""
 
     def __init__(self, kind: DTypeLike, *shape: int) -> None:
-        self._bytes, self._kind, self._shape, self._count = bytearray(), kind, shape, 0
+        self._pages, self._kind, self._shape, self._count = _pages(2**16), kind, shape, 0
 
     def __len__(self) -> int:
         return self._count
 
     def add(self, rows: np.ndarray) -> None:
-        self._bytes += rows.astype(self._kind, copy=False).tobytes()
+        added, used = rows.astype(self._kind, copy=False).tobytes(), self._pages.tell()
+        if used + len(added) > len(self._pages):
+            full, self._pages = self._pages, _pages(2 * (used + len(added)))
+            self._pages.write(memoryview(full)[:used])
+        self._pages.write(added)
         self._count += len(rows)
 
     def array(self) -> np.ndarray:
-        return np.frombuffer(self._bytes, self._kind).reshape(self._count, *self._shape)
+        held = memoryview(self._pages)[: self._pages.tell()]
+        return np.frombuffer(held, self._kind).reshape(self._count, *self._shape)
+
+
+def _pages(size: int) -> mmap.mmap:
+    """They take memory only once they are written."""
+    return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
 
 
 def release_memory(duration: float) -> None:

@@ -32,8 +32,9 @@ def band_powers(samples: np.ndarray) -> np.ndarray:
     """Shape `(frames, BANDS)` at `BAND_RATE`."""
     margin = (TRANSFORM - HOP) // 2
     sound = functional.pad(torch.tensor(samples), (margin, margin + -len(samples) % HOP))
-    spectrum = torch.fft.rfft(sound.unfold(0, TRANSFORM, HOP) * torch.hann_window(TRANSFORM))
-    return ((spectrum.real.square() + spectrum.imag.square()) @ _filters()).numpy()
+    window, parts = torch.hann_window(TRANSFORM), sound.unfold(0, TRANSFORM, HOP).split(500)  # these fit the cache
+    spectra = (torch.fft.rfft(frames * window) for frames in parts)
+    return torch.cat([(part.real.square() + part.imag.square()) @ _filters() for part in spectra]).numpy()
 
 
 def voice_input(piece: np.ndarray) -> np.ndarray:

@@ -42,8 +42,8 @@ def _power(levels: np.ndarray) -> np.ndarray:
 
 def _ringing(levels: np.ndarray) -> np.ndarray:
     """The levels, held for a frame each way and then dying away no faster than in a room."""
-    ringing, ramp = ndimage.maximum_filter1d(levels.astype(float), 3), np.arange(0, DECAY * len(levels), DECAY)
-    ringing += ramp
+    ramp = np.arange(0, DECAY * len(levels), DECAY)
+    ringing = ndimage.maximum_filter1d(levels.astype(np.float32), 3) + ramp
     np.maximum.accumulate(ringing, out=ringing)
     ringing -= ramp
     return ringing

@@ -40,6 +40,7 @@ class Tracks:
         for own in levels:
             own.add(np.full((frames - len(own), channels, BANDS), SILENCE, np.float16))
         self.duration = max(audio.duration for audio in recordings)
+        release_memory(self.duration)
         self._crosstalk = Crosstalk([channel for own in levels for channel in own.array().swapaxes(0, 1)])
         self.swing = self._crosstalk.swing
 
