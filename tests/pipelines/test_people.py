@@ -13,6 +13,7 @@ from multimodal_dialogue.data.simulation.signals import add_at, faded
 from multimodal_dialogue.formats.event_table import read_table
 from multimodal_dialogue.media.encoding import write_audio
 from multimodal_dialogue.media.zoom import zoom_tracks
+from multimodal_dialogue.models.mixer.sound_windows import sound_head
 from multimodal_dialogue.timeline import family_of
 
 INTERRUPTIONS = {"competitive_interruption", "cooperative_interruption"}
@@ -131,8 +132,14 @@ def test_other_stereo_is_one_mix(detect, tracks, kind):
 
 
 def test_channels_are_told_apart_after_an_opening_that_both_share(detect, tracks):
+    """The pass over the mix is given up partway, so an added label must be listened for anew."""
+    model = detect.model.with_sounds({"cough": sound_head(768, False)})
+    model.sounds[0].presence.bias.data.fill_(99)  # it hears one throughout
+    detect = type(detect)(model=model, processor=detect.processor, device="cpu")
     hum = 0.01 * np.sin(np.arange(70 * 16000, dtype=np.float32) / 9) * (np.arange(70 * 16000) % 16000 < 4000)
-    assert set(detect(raw(np.stack([np.r_[hum, np.tile(track, 3)] for track in tracks]))).people) == set(CHANNELS)
+    found = detect(raw(np.stack([np.r_[hum, np.tile(track, 3)] for track in tracks])))
+    assert set(found.people) == set(CHANNELS)
+    assert [(e["start"], e["end"]) for e in found if e["label"] == "cough"] == [(0, found.duration)]
 
 
 def test_one_option_overrides_what_channels_seem_to_be(detect, tracks):

@@ -30,7 +30,7 @@ def cancel_echo(samples: np.ndarray) -> np.ndarray:
     """
     if len(samples) < 2 * DELAYS.stop or not np.ptp(samples):
         return samples
-    size = 1024 * fft.next_fast_len(-(-(len(samples) + DELAYS.stop) // 1024), real=True)  # factors of two are fastest
+    size = 1024 * fft.next_fast_len(-(-(len(samples) + DELAYS.stop) // 1024), real=True)  # twos are the fastest factors
     spectrum = fft.rfft(samples, size)
     magnitude = np.abs(spectrum)
     cepstrum = fft.irfft(np.log(magnitude + 1e-3 * magnitude.mean()), size)[DELAYS]

@@ -81,6 +81,7 @@ class Hearing:
             mixed = self._mixed(audio, map(mix_down, survey.passing(audio.channels())))
             if not survey.may_be_separate:
                 return mixed
+            self._own = HeardSounds(self.model)  # it has heard only a part
         return self._by_channel(audio, count) or self._mixed(audio, audio)
 
     @property
