@@ -120,12 +120,11 @@ def test_table_1_tells_which_modality_shows_each_event(encoders, videos, tmp_pat
     experiment = PaperExperiment(tmp_path, steps=40, batch_size=8, min_events=3, **names)
     # The loader's split goes by the files' bytes, and x264 does not always write the same.
     rows = datasets.concatenate_datasets(list(load_annotated(videos).values())).sort("media")
-    splits = {"train": [0, 2, 4], "validation": [1], "test": [3]}
+    splits = {"train": [0, 2, 3], "validation": [1], "test": [4]}
     table = experiment.run(datasets.DatasetDict({name: rows.select(own) for name, own in splits.items()}))
     assert list(table) == ["Text", "Audio", "Video", "Transformer", "Mixer"]
     accuracy = {(row, label): cell["accuracy"] for row, cells in table.items() for label, cell in cells.items()}
-    # No flash comes with a beep, so the sound does a little better than chance on it.
-    assert accuracy["Video", "flash"] > 0.9 > accuracy["Audio", "flash"], accuracy
+    assert accuracy["Video", "flash"] > 0.9 > 0.7 > accuracy["Audio", "flash"], accuracy
     assert accuracy["Audio", "beep"] > 0.7 > accuracy["Text", "beep"], accuracy
     assert min(accuracy["Transformer", "flash"], accuracy["Mixer", "flash"]) > 0.7, accuracy
     assert f"| Video | {accuracy['Video', 'beep']:.1%} (" in table_text(table)
